@@ -1,0 +1,3 @@
+from crowdstream_workers.cli import main
+
+raise SystemExit(main())
