@@ -1,0 +1,62 @@
+"""A column stored as its distinct values and a code a row, so that work on a value is done once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, count
+from typing import Any
+
+import numpy as np
+
+from crowdstream.crowd import Bools, Ints, starts_of
+
+
+@dataclass(frozen=True, slots=True)
+class Coded:
+    """Row `i` holds `values[codes[i]]`. A value may be listed more than once."""
+
+    values: list[Any]
+    codes: Ints
+
+    @classmethod
+    def of(cls, cells: list[Any]) -> Coded:
+        kinds = set(map(type, cells)) - {str, type(None)}
+        # 1, 1.0 and True are one dictionary key, and lists are none.
+        if len(kinds) > 1 or not kinds <= {int, float, bool}:
+            return cls(cells, np.arange(len(cells), dtype=np.int32))
+        index = dict(zip(dict.fromkeys(cells), count()))
+        return cls(list(index), np.fromiter(map(index.__getitem__, cells), np.int32, len(cells)))
+
+    @classmethod
+    def constant(cls, value: Any, size: int) -> Coded:
+        return cls([value], np.zeros(size, np.int32))
+
+    @classmethod
+    def join(cls, parts: Sequence[Coded]) -> Coded:
+        offsets = starts_of(np.array([len(part.values) for part in parts]))[:-1].astype(np.int32)
+        codes = np.concatenate([part.codes for part in parts])
+        codes += np.repeat(offsets, [len(part) for part in parts])
+        return cls(list(chain.from_iterable(part.values for part in parts)), codes)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, row: int) -> Any:
+        return self.values[self.codes[row]]
+
+    def cells(self) -> list[Any]:
+        return list(map(self.values.__getitem__, self.codes.tolist()))
+
+    def equals(self, value: Any) -> Bools:
+        if value not in self.values:
+            return np.zeros(len(self), bool)
+        return np.array([other == value for other in self.values])[self.codes]
+
+    def take(self, rows: Ints | Bools | slice) -> Coded:
+        """The given rows, listing only the values that they use."""
+        codes = self.codes[rows]
+        if len(self.values) == 1 and len(codes):
+            return Coded(self.values, codes)
+        used, codes = np.unique(codes, return_inverse=True)
+        return Coded(list(map(self.values.__getitem__, used.tolist())), codes.astype(np.int32))

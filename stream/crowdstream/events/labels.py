@@ -1,0 +1,66 @@
+"""The rules for label events."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from crowdstream.crowd import SCALE, Bools, Floats
+from crowdstream.events import values
+from crowdstream.events.columns import Checker
+from crowdstream.events.order import Stamper
+from crowdstream.events.table import Rejection, Table
+from crowdstream.events.types import DEFAULT_PROJECT, DELETED, YES_NO, LabelBatch
+
+
+def check_labels(table: Table, stamper: Stamper) -> tuple[LabelBatch, list[Rejection]]:
+    check = Checker(table)
+    project, label_id = check.ids("project", DEFAULT_PROJECT), check.ids("id")
+    task, worker = check.ids("task"), check.ids("worker")
+    deleted = check.flags("deleted")
+    no_task, no_worker = task.equals(""), worker.equals("")
+    # A deletion names a task and a worker, or else an id.
+    by_id = deleted & ~label_id.equals("")
+    check.fail(no_task & ~by_id, "task is missing", "missing_field")
+    check.fail(no_worker & ~by_id, "worker is missing", "missing_field")
+
+    label = check.each("label", values.class_name, YES_NO)
+    lo, hi = _bounds(check, ~label.equals(YES_NO), deleted)
+    seconds = check.numbers("seconds")
+    check.fail((seconds < 0) | (seconds > 1e9), "seconds must be from 0 to 1,000,000,000")
+    moment, place = stamper(check.times())
+
+    good = np.ones(table.size, bool)
+    good[list(check.faults)] = False
+    usable = good & ~deleted
+    batch = LabelBatch(
+        *(project, task, worker, label, label_id),
+        lo=np.where(usable, np.rint(np.where(usable, lo, 0) * SCALE), DELETED).astype(np.int32),
+        hi=np.rint(np.where(usable, hi, 0) * SCALE).astype(np.int32),
+        seconds=np.where(usable, seconds, np.nan).astype(np.float32),
+        moment=moment,
+        place=place,
+    )
+    return (batch.take(good) if check.faults else batch), check.rejections()
+
+
+def _bounds(check: Checker, named: Bools, deleted: Bools) -> tuple[Floats, Floats]:
+    """Each row's bounds, from whichever of its fields give them."""
+    lo, hi, p, confidence = (_belief(check, field) for field in ("lo", "hi", "p", "confidence"))
+    has_lo, has_hi, has_p, has_confidence = (~np.isnan(column) for column in (lo, hi, p, confidence))
+    bounded = has_lo | has_hi
+    check.fail(has_p & bounded, "p cannot be given together with lo and hi")
+    check.fail(has_confidence & (bounded | has_p), "confidence cannot be given together with p, lo or hi")
+    check.fail(has_lo != has_hi, "lo and hi must be given together", "missing_field")
+    check.fail(lo > hi, "lo is above hi")
+    check.fail(has_confidence & ~named, "confidence needs a label; use p without one", "missing_field")
+    check.fail(
+        ~(named | bounded | has_p | deleted), "no answer: give label, p, or lo and hi", "missing_field"
+    )
+    point = np.where(has_p, p, np.where(has_confidence, confidence, 1.0))
+    return np.where(bounded, lo, point), np.where(bounded, hi, point)
+
+
+def _belief(check: Checker, field: str) -> Floats:
+    column = check.numbers(field)
+    check.fail((column < 0) | (column > 1), f"{field} is outside [0, 1]")
+    return column

@@ -1,0 +1,117 @@
+"""Checked events. Labels come in columns; gold and operator events, being few, one object each."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+
+from crowdstream.crowd import Bools, Floats, Ints, starts_of
+from crowdstream.events.coded import Coded
+
+DEFAULT_PROJECT = "default"
+DELETED = -1
+"""In `lo`: the event takes a label back."""
+YES_NO = ""
+"""In place of a class name: the bounds are about class "1" against class "0"."""
+
+
+@dataclass(frozen=True, slots=True)
+class LabelBatch:
+    """Bounds are in millionths. An absent `id` is "", as are `task` and `worker` in a deletion by id."""
+
+    project: Coded
+    task: Coded
+    worker: Coded
+    label: Coded
+    id: Coded
+    lo: Ints
+    hi: Ints
+    seconds: Floats
+    moment: Ints
+    place: Ints
+
+    def __len__(self) -> int:
+        return len(self.lo)
+
+    def columns(self) -> list[Any]:
+        return [getattr(self, name) for name in _COLUMNS]
+
+    def take(self, rows: Ints | Bools | slice) -> LabelBatch:
+        taken: list[Any] = [c.take(rows) if isinstance(c, Coded) else c[rows] for c in self.columns()]
+        return LabelBatch(*taken)
+
+    @classmethod
+    def join(cls, batches: Sequence[LabelBatch]) -> LabelBatch:
+        if len(batches) == 1:
+            return batches[0]
+        columns = zip(*(batch.columns() for batch in batches), strict=True)
+        joined: list[Any] = [Coded.join(c) if isinstance(c[0], Coded) else np.concatenate(c) for c in columns]
+        return cls(*joined)
+
+    def split(self, keys: Sequence[Any]) -> Iterator[tuple[Any, LabelBatch]]:
+        """The rows under each key, given a key for each of `project.values`."""
+        distinct = Coded.of(list(keys))
+        if len(distinct.values) == 1:
+            yield distinct.values[0], self
+            return
+        group = distinct.codes[self.project.codes]
+        rows, starts = group.argsort(kind="stable"), starts_of(np.bincount(group)).tolist()
+        for key, first, last in zip(distinct.values, starts, starts[1:], strict=False):
+            if last > first:
+                yield key, self.take(rows[first:last])
+
+
+_COLUMNS = [column.name for column in fields(LabelBatch)]
+
+
+class _Event(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    project: str
+    moment: int
+    place: int
+
+    def follows(self, other: _Event | None) -> bool:
+        return other is None or (self.moment, self.place) > (other.moment, other.place)
+
+
+class Answer(_Event, frozen=True, tag="answer"):
+    task: str
+    label: str | None
+    """None takes the answer back."""
+    also: tuple[str, ...] = ()
+    audit: bool = False
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return () if self.label is None else (self.label, *self.also)
+
+
+class Ruling(_Event, frozen=True, tag="ruling"):
+    worker: str
+    ruling: Literal["exclude", "trust", "none"]
+
+
+class Settings(_Event, frozen=True, tag="settings"):
+    target: float = 0.95
+    min_labels: int = 2
+    max_labels: int = 9
+
+
+GoldEvent = Answer | Ruling | Settings
+
+
+@dataclass(frozen=True, slots=True)
+class Events:
+    labels: LabelBatch | None = None
+    gold: list[GoldEvent] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.labels or ()) + len(self.gold)
+
+    @classmethod
+    def join(cls, parts: Sequence[Events]) -> Events:
+        labels = [part.labels for part in parts if part.labels]
+        return cls(LabelBatch.join(labels) if labels else None, [e for part in parts for e in part.gold])

@@ -1,0 +1,8 @@
+"""Every limit on input. What is past one is rejected, with the limit in the reason."""
+
+MESSAGE_BYTES = 1 << 20
+MESSAGE_EVENTS = 50_000
+NAME_CHARACTERS = 256
+"""For ids and class names."""
+PROJECT_CLASSES = 1_000
+PROJECT_LABELS = 100_000_000
