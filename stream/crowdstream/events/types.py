@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import msgspec
 import numpy as np
@@ -17,6 +17,8 @@ DELETED = -1
 """In `lo`: the event takes a label back."""
 YES_NO = ""
 """In place of a class name: the bounds are about class "1" against class "0"."""
+
+_Key = TypeVar("_Key")
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +112,14 @@ class Events:
 
     def __len__(self) -> int:
         return len(self.labels or ()) + len(self.gold)
+
+    def split(self, key_of: Callable[[str], _Key]) -> dict[_Key, Events]:
+        """The events under each key, given a function from a project's name to its key."""
+        labels = dict(self.labels.split(list(map(key_of, self.labels.project.values)))) if self.labels else {}
+        parts = {key: Events(batch) for key, batch in labels.items()}
+        for event in self.gold:
+            parts.setdefault(key_of(event.project), Events()).gold.append(event)
+        return parts
 
     @classmethod
     def join(cls, parts: Sequence[Events]) -> Events:

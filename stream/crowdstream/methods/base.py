@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from crowdstream.crowd import Crowd, Floats, Ints, Labels
+from crowdstream.errors import CrowdstreamError
 from crowdstream.findings import Findings
 
 
@@ -19,6 +20,11 @@ class Options:
     """Count only workers whose confidence on gold reaches this."""
     min_correctness: float | None = None
     """Count only workers whose correctness reaches this."""
+
+    def __post_init__(self) -> None:
+        for name in ("min_confidence", "min_correctness"):
+            if (value := getattr(self, name)) is not None and not 0 <= value <= 1:
+                raise CrowdstreamError(f"{name} must be from 0 to 1, not {value}")
 
 
 class Scores(NamedTuple):

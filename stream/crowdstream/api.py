@@ -1,0 +1,173 @@
+"""The Python API: the engine of `replay` and of the live service, driven by calls."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from crowdstream import methods
+from crowdstream.engine import verdicts
+from crowdstream.engine.alerts import Alert
+from crowdstream.engine.columns import as_records
+from crowdstream.engine.project import Project
+from crowdstream.errors import CrowdstreamError
+from crowdstream.events.table import Stream, Table
+from crowdstream.events.types import DEFAULT_PROJECT, Events
+from crowdstream.frames import Frame, shaped, stack
+from crowdstream.intake import Intake
+from crowdstream.methods.base import Options
+from crowdstream.recording import Recording
+
+Record = dict[str, Any]
+
+_REFIT_GROWTH = 0.1
+_REFIT_EVENTS = 20
+"""`updates` refits a project once it has grown by that share and by this many events, or has new gold."""
+
+
+class Engine:
+    """Feed it events, then read verdicts, workers and alerts.
+
+    >>> engine = Engine("mv")
+    >>> engine.feed([{"task": "t1", "worker": name, "label": "cat"} for name in ("ann", "bo")])
+    []
+    >>> engine.verdicts()[0]["label"]
+    'cat'
+    """
+
+    def __init__(
+        self,
+        method: str = methods.DEFAULT,
+        *,
+        correction: bool | None = None,
+        min_confidence: float | None = None,
+        min_correctness: float | None = None,
+    ) -> None:
+        methods.load(method)
+        self.method, self.options = method, Options(correction, min_confidence, min_correctness)
+        self._projects: dict[str, Project] = {}
+        self._intake = Intake()
+        self._alerts: list[Alert] = []
+        self._unfitted: Counter[str] = Counter()
+        self._due: set[str] = set()
+        self._changed: dict[str, Project] = {}
+
+    def feed(self, labels: Any, **options: Any) -> list[Record]:
+        """Adds label events: a dict, an iterable of dicts, a pandas or polars frame, or a file's path.
+
+        `options` are the fields of `crowdstream.files.ReadOptions`. Gives the events that were rejected.
+        """
+        return self._feed(labels, "labels", options)
+
+    def feed_gold(self, gold: Any, **options: Any) -> list[Record]:
+        """Adds gold and operator events, as `feed` adds labels."""
+        return self._feed(gold, "gold", options)
+
+    def feed_table(self, table: Table) -> None:
+        """Adds one of the tables that `crowdstream.files.read` gives."""
+        self._add(self._intake.table(table), self._intake)
+
+    def feed_recording(self, recording: Recording) -> None:
+        self._intake.rejected += recording.rejected
+        self._add(recording.events, recording.intake)
+
+    def play(self, recording: Recording, batch: int) -> Iterator[tuple[int, list[Record]]]:
+        """Feeds `batch` events at a time, giving the number fed so far and the `updates` after each.
+
+        The last item holds the repairs that follow when the feed goes quiet.
+        """
+        self._intake.rejected += recording.rejected
+        fed = 0
+        for events in recording.batches(batch):
+            self._add(events, recording.intake)
+            fed += len(events)
+            yield fed, self.updates()
+        self.projects()
+        yield fed, self.updates()
+
+    def updates(self) -> list[Record]:
+        """The verdicts that a live feed would emit now. It is quick, because it refits only now and then.
+
+        A task that has nothing left comes as `{"project": ..., "task": ..., "deleted": True}`.
+        """
+        for name in sorted(self._due):
+            self.project(name)
+        records: list[Record] = []
+        for name, project in self._changed.items():
+            columns, gone = verdicts.changes(project)
+            records += as_records(columns)
+            records += ({"project": name, "task": task, "deleted": True} for task in gone)
+        self._changed = {}
+        return records
+
+    def verdicts(self, project: str | None = None, *, frame: Frame = None) -> Any:
+        """One record a task, of one project or all: a list of dicts, or a "pandas" or "polars" `frame`."""
+        parts = (verdicts.table(each, verdicts.standing_tasks(each)) for each in self._chosen(project))
+        return shaped(stack(parts), frame)
+
+    def workers(self, project: str | None = None, *, frame: Frame = None) -> Any:
+        """One record a worker, shaped as `verdicts` is."""
+        return shaped(stack(each.workers.columns(each.name) for each in self._chosen(project)), frame)
+
+    def alerts(self, project: str | None = None, *, history: bool = False) -> list[Alert]:
+        """The alerts that hold now; or, with `history`, every raising and clearing so far."""
+        chosen = self._chosen(project)
+        if history:
+            return [alert for alert in self._alerts if project in (None, alert["project"])]
+        return [alert for each in chosen for alert in each.alerts.open.values()]
+
+    def rejected(self) -> list[Record]:
+        return [rejection.record() for rejection in self._intake.rejected]
+
+    def project(self, name: str = DEFAULT_PROJECT) -> Project:
+        """One project's engine, brought up to date."""
+        if name not in self._projects:
+            known = ", ".join(map(repr, sorted(self._projects)[:10])) or "none yet"
+            raise CrowdstreamError(f"there is no project {name!r}; the projects are {known}")
+        project = self._projects[name]
+        if project.stale:
+            project.settle()
+            self._alerts += project.alerts.changes()
+            self._changed[name], self._unfitted[name] = project, 0
+            self._due.discard(name)
+        return project
+
+    def projects(self) -> list[Project]:
+        """All of them, in the order of their names, brought up to date."""
+        return [self.project(name) for name in sorted(self._projects)]
+
+    def _chosen(self, project: str | None) -> list[Project]:
+        if project is not None:
+            return [self.project(project)]
+        if self._projects:
+            return self.projects()
+        # An empty project gives empty results their columns.
+        blank = Project(DEFAULT_PROJECT, self.method, self.options)
+        blank.add(Events())
+        blank.settle()
+        return [blank]
+
+    def _feed(self, source: Any, stream: Stream, keywords: dict[str, Any]) -> list[Record]:
+        before, options = len(self._intake.rejected), None
+        if keywords:
+            from crowdstream.files import ReadOptions
+
+            options = ReadOptions(**keywords)
+        for events in self._intake.read(source, stream, options):
+            self._add(events, self._intake)
+        return [rejection.record() for rejection in self._intake.rejected[before:]]
+
+    def _add(self, events: Events, origin: Intake) -> None:
+        for name, part in events.split(str).items():
+            if name not in self._projects:
+                self._projects[name] = Project(name, self.method, self.options)
+            project = self._changed[name] = self._projects[name]
+            for refusal in project.add(part):
+                self._intake.rejected += origin.trace(refusal)
+            self._unfitted[name] += len(part)
+            if part.gold or self._unfitted[name] >= max(
+                _REFIT_EVENTS, _REFIT_GROWTH * len(project.store.log)
+            ):
+                self._due.add(name)
+        self._intake.forget_places()

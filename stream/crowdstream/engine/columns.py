@@ -1,0 +1,24 @@
+"""From arrays to the plain values that records hold."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_DECIMALS = 9
+
+
+def nullable(column: NDArray[Any]) -> list[Any]:
+    """A column as JSON values: None in place of NaN."""
+    if column.dtype.kind != "f":
+        return list(column.tolist())
+    cells = column.astype(np.float64).round(_DECIMALS if column.itemsize > 4 else 6).astype(object)
+    cells[np.isnan(column)] = None
+    return list(cells.tolist())
+
+
+def as_records(columns: Mapping[str, list[Any]]) -> list[dict[str, Any]]:
+    return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]

@@ -1,0 +1,138 @@
+"""A project's label events, in the order they arrived.
+
+Rows are only ever added, so a refit can read a view of them while more come. Which rows stand is worked
+out on reading: of those for one task and worker, the last in event order, unless that is a deletion.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from crowdstream.crowd import Floats, Ints
+from crowdstream.engine.arrays import ROW_BITS, Column, RowIndex
+from crowdstream.events.types import DELETED
+
+NO_ID = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    """Label events with their names interned and their `id` hashed. None is a column no row has."""
+
+    task: Ints
+    worker: Ints
+    label: Ints
+    lo: Ints
+    hi: Ints
+    moment: Ints
+    place: Ints
+    id: Ints | None = None
+    seconds: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.task)
+
+    def latest(self, group: Ints, rows: Ints, worker: Ints) -> tuple[Ints, Ints]:
+        """Of `rows`, the last for each group and worker, as (group, row) sorted by group and then worker."""
+        key = group << ROW_BITS | worker
+        order = key.argsort()
+        key, rows = key[order], rows[order]
+        last = np.ones(len(key), bool)
+        np.not_equal(key[1:], key[:-1], out=last[:-1])
+        if last.all():
+            return key >> ROW_BITS, rows
+        contested = (~(last & np.roll(last, 1))).nonzero()[0]
+        rivals = rows[contested]
+        # A deletion by id carries the stamp of the label that it takes back, and wins the tie.
+        ranking = (self.lo[rivals] == DELETED, self.place[rivals], self.moment[rivals], key[contested])
+        rows[contested] = rivals[np.lexsort(ranking)]
+        return key[last] >> ROW_BITS, rows[last]
+
+
+_TYPES = {"label": np.int16, "moment": np.int64, "place": np.int64, "id": np.int64, "seconds": np.float32}
+_ABSENT = {"id": NO_ID, "seconds": np.nan}
+_NAMES = [column.name for column in fields(Rows)]
+
+
+class LabelLog:
+    def __init__(self) -> None:
+        self._columns = {name: Column(_TYPES.get(name, np.int32)) for name in _NAMES if name not in _ABSENT}
+        self._taken_back: dict[int, tuple[int, int]] = {}
+        """The stamp of the last deletion of each id, kept because its label may come later or again."""
+        self._reset_indexes()
+
+    def __len__(self) -> int:
+        return len(self._columns["task"].values)
+
+    def view(self) -> Rows:
+        return Rows(**{name: column.values for name, column in self._columns.items()})
+
+    def add(self, rows: Rows) -> None:
+        size = len(self)
+        self._append(rows)
+        if self._taken_back and rows.id is not None:
+            self._void(np.arange(size, len(self)))
+
+    def take_back(self, ids: Ints, moments: Ints, places: Ints) -> None:
+        for label_id, moment, place in zip(ids.tolist(), moments.tolist(), places.tolist(), strict=True):
+            self._taken_back[label_id] = max((moment, place), self._taken_back.get(label_id, (moment, place)))
+        if (held := self.view().id) is not None:
+            self._by_id.add(_id_key(held[self._ids_indexed :]), np.arange(self._ids_indexed, len(held)))
+            self._ids_indexed = len(held)
+            self._void(self._by_id.find(np.unique(_id_key(ids)))[1])
+
+    def by_task(self) -> RowIndex:
+        """The index is brought up to date only when it is wanted: a plain replay never needs it."""
+        if self._tasks_indexed < len(self):
+            first, self._tasks_indexed = self._tasks_indexed, len(self)
+            self._by_task.add(
+                self._columns["task"].values[first:], np.arange(first, len(self), dtype=np.int32)
+            )
+        return self._by_task
+
+    def standing(self, tasks: Ints) -> tuple[Ints, Ints]:
+        """(position in `tasks`, row) for each label that stands on one of them, grouped by task."""
+        view = self.view()
+        group, rows = self.by_task().find(tasks)
+        group, rows = view.latest(group, rows, view.worker[rows])
+        stands = view.lo[rows] != DELETED
+        return group[stands], rows[stands]
+
+    def keep(self, rows: Ints) -> None:
+        """Drops all other rows, and renumbers these."""
+        self._reset_indexes()
+        for column in self._columns.values():
+            column.keep(rows)
+
+    def _reset_indexes(self) -> None:
+        self._by_task, self._tasks_indexed = RowIndex(), 0
+        self._by_id, self._ids_indexed = RowIndex(), 0
+
+    def _append(self, rows: Rows) -> None:
+        size = len(self)
+        for name, absent in _ABSENT.items():
+            if name not in self._columns and getattr(rows, name) is not None:
+                self._columns[name] = Column(_TYPES[name])
+                self._columns[name].grow(size, absent)
+        for name, column in self._columns.items():
+            values = getattr(rows, name)
+            column.extend(_ABSENT[name] if values is None else values, len(rows))
+
+    def _void(self, rows: Ints) -> None:
+        """Adds a deletion for each of these labels whose id was taken back after it was sent."""
+        view, last = self.view(), self._taken_back
+        assert view.id is not None
+        stamps = zip(view.moment[rows].tolist(), view.place[rows].tolist(), strict=True)
+        void = [
+            key in last and last[key] > at for key, at in zip(view.id[rows].tolist(), stamps, strict=True)
+        ]
+        rows = rows[np.array(void, bool)]
+        gone = np.full(len(rows), DELETED)
+        names = view.task[rows], view.worker[rows], view.label[rows]
+        self._append(Rows(*names, gone, gone, view.moment[rows], view.place[rows]))
+
+
+def _id_key(ids: Ints) -> Ints:
+    return ids & 0x7FFFFFFF

@@ -1,0 +1,172 @@
+"""One project's engine. It does no I/O and reads no clock: events go in, and changes come out.
+
+The rules it obeys:
+
+1. Adding events only stores them. Order of arrival, batching and repeats leave the same standing events.
+2. `rescore` is the fast speed. It scores the tasks touched since its last call with the last refit's tables.
+3. A refit is the slow speed. `begin_refit` gives a job that is a pure function of the standing events, and
+   may run on another thread while more arrive; `finish_refit` takes its result. One runs at a time.
+4. Once a refit ends with nothing added since it began, every figure is that refit's alone. Nothing from the
+   fast speed or from an earlier refit survives, which is why a live feed ends where a replay does.
+5. `board` remembers what was emitted, so that only changes are emitted again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from crowdstream.crowd import NO_CLASS, SCALE, Crowd, Floats, Ints, Labels
+from crowdstream.engine.alerts import AlertBook
+from crowdstream.engine.arrays import Names
+from crowdstream.engine.board import Board, TaskStatus, statuses
+from crowdstream.engine.classes import class_list
+from crowdstream.engine.refit import Refit, refit
+from crowdstream.engine.scorer import Scorer
+from crowdstream.engine.snapshot import Snapshot, arrange
+from crowdstream.engine.store import Refusal, Store
+from crowdstream.engine.workers import WorkerTable
+from crowdstream.events.types import Events
+from crowdstream.methods.base import Options, Scores
+
+CROWDED_TASK_LABELS = 256
+"""A task with more is rescored only when it has grown by a sixteenth, or by a refit: each time reads all
+its labels, and doing so for every new one would cost the square of their number."""
+
+
+class Project:
+    def __init__(self, name: str, method: str, options: Options) -> None:
+        self.name, self.method, self.options = name, method, options
+        self.store = Store()
+        self.board = Board()
+        self.labels = Names()
+        """The classes that verdicts have named."""
+        self.alerts = AlertBook(name)
+        self.workers = WorkerTable()
+        self.classes: list[str] = []
+        self.audit_priority: Floats = np.empty(0, np.float32)
+        """By task code, for the tasks that the last refit knew."""
+        self.difficulty: Floats = self.audit_priority
+        """Likewise. ELICE's beta: 0 is hard and 1 is easy."""
+        self.revision = 0
+        """Rises with each addition."""
+        self.fitted_revision = 0
+        self._fitting_revision = 0
+        self._scorer: Scorer | None = None
+        self._scored_rows = 0
+        self._scored_sizes: dict[int, int] = {}
+        self._answered: list[Ints] = []
+        self._answered_since_snapshot: list[Ints] = []
+
+    @property
+    def stale(self) -> bool:
+        """Whether anything has been added that no finished refit has seen."""
+        return self.fitted_revision != self.revision
+
+    def add(self, events: Events) -> list[Refusal]:
+        self.revision += 1
+        refusals = self.store.add_labels(events.labels) if events.labels else []
+        if events.gold:
+            answered, refused = self.store.add_gold(events.gold)
+            self._answered.append(answered)
+            self._answered_since_snapshot.append(answered)
+            refusals += refused
+        return refusals
+
+    def rescore(self) -> None:
+        log = self.store.log
+        if self._scored_rows == len(log) and not self._answered:
+            return
+        tasks = self._worth_scoring(np.unique(log.view().task[self._scored_rows :]))
+        if self._answered:
+            tasks = np.unique(np.concatenate([tasks, *self._answered]))
+        self._scored_rows, self._answered = len(log), []
+        self.board.grow(len(self.store.tasks))
+        for scorer, part, _, labels, exists in self.gather(tasks):
+            self._post(part, scorer.model.score(labels), scorer.classes)
+            self._remove(part[~exists & (self.store.answer.values[part] == NO_CLASS)])
+        self.board.queue_fresh(tasks)
+
+    def gather(self, tasks: Ints) -> Iterator[tuple[Scorer, Ints, Ints, Labels, Ints]]:
+        """(scorer, tasks, log rows, labels that count, whether any label stands), in one part or two."""
+        store, log = self.store, self.store.log.view()
+        group, rows = store.log.standing(tasks)
+        exists = np.bincount(group, minlength=len(tasks)) > 0
+        if store.rulings:
+            counts = ~store.excluded.values[log.worker[rows]]
+            group, rows = group[counts], rows[counts]
+        novel = np.full(len(tasks), self._scorer is None)
+        if self._scorer is not None:
+            novel[group[~self._scorer.knows(store.classes.names, log.label[rows])]] = True
+        sizes = np.bincount(group, minlength=len(tasks))
+        for scorer, chosen in ((self._scorer, ~novel), (None, novel)):
+            if chosen.any():
+                scorer = scorer or Scorer.blank(self.method, self.options, class_list(store.classes.names))
+                part = rows[chosen[group]]
+                labels = scorer.labels(store.classes.names, log, part, sizes[chosen])
+                yield scorer, tasks[chosen], part, labels, exists[chosen]
+
+    def begin_refit(self) -> Callable[[], Refit]:
+        self._fitting_revision, self._answered_since_snapshot = self.revision, []
+        return partial(refit, Snapshot.of(self.store), self.method, self.options)
+
+    def finish_refit(self, result: Refit) -> None:
+        self.fitted_revision = self._fitting_revision
+        self.workers, self.classes = result.workers, result.classes
+        self.alerts.update(result.alerts, result.time)
+        self.audit_priority = np.zeros(len(self.store.tasks), np.float32)
+        self.audit_priority[result.tasks] = result.audit_priority
+        self.difficulty = np.full(len(self.store.tasks), np.nan, np.float32)
+        self.difficulty[result.tasks] = result.difficulty
+        self._scorer = Scorer(result.fit.model, result.classes, result.worker_codes)
+        self.board.grow(len(self.store.tasks))
+        self._remove(slice(None))
+        self._post(result.tasks, result.fit.scores, result.classes)
+        self._scored_rows, self._scored_sizes = result.rows_read, {}
+        self._answered = self._answered_since_snapshot.copy()
+        self.rescore()
+        self.board.queue_repairs()
+        if result.rows_needed is not None:
+            log = self.store.log
+            log.keep(np.concatenate((result.rows_needed, np.arange(result.rows_read, len(log)))))
+            self._scored_rows = len(log)
+
+    def settle(self) -> None:
+        """Brings every figure up to date, on this thread."""
+        if self.stale:
+            self.finish_refit(self.begin_refit()())
+
+    def crowd(self) -> Crowd:
+        """All that stands, excluded workers' labels included."""
+        return arrange(Snapshot.of(self.store)).crowd
+
+    def label_codes(self, names: Sequence[str]) -> Ints:
+        """A table from positions in `names` to the board's codes, in which `NO_CLASS` maps to itself."""
+        return np.append(self.labels.intern(names), NO_CLASS)
+
+    def _worth_scoring(self, tasks: Ints) -> Ints:
+        if len(self.store.log) <= CROWDED_TASK_LABELS:
+            return tasks
+        sizes = self.store.log.by_task().count(tasks)
+        worth = sizes <= CROWDED_TASK_LABELS
+        for position in (~worth).nonzero()[0].tolist():
+            task, size = int(tasks[position]), int(sizes[position])
+            if size - self._scored_sizes.get(task, 0) >= size // 16:
+                worth[position], self._scored_sizes[task] = True, size
+        return tasks[worth]
+
+    def _post(self, tasks: Ints, scores: Scores, classes: Sequence[str]) -> None:
+        label = self.label_codes(classes)[scores.choice]
+        confidence = np.rint(np.multiply(scores.confidence, SCALE, dtype=np.float64)).astype(np.int32)
+        status = statuses(label, confidence, scores.counted, self.store.settings)
+        answer = self.store.answer.values[tasks]
+        if (gold := answer != NO_CLASS).any():
+            label[gold] = self.label_codes(self.store.classes.names)[answer[gold]]
+            confidence[gold], status[gold] = SCALE, TaskStatus.GOLD
+        self.board.now.put(tasks, label, confidence, scores.counted, status)
+
+    def _remove(self, tasks: Ints | slice) -> None:
+        self.board.now.status[tasks] = TaskStatus.GONE
+        self.board.now.label[tasks] = NO_CLASS

@@ -1,0 +1,139 @@
+"""All the events of one project. Adding one is an upsert, so arrival order and repeats do not matter."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from crowdstream import limits
+from crowdstream.crowd import NO_CLASS, Bools, Ints
+from crowdstream.engine.arrays import Column, Names, hashes
+from crowdstream.engine.log import NO_ID, LabelLog, Rows
+from crowdstream.events.coded import Coded
+from crowdstream.events.order import time_of
+from crowdstream.events.types import DELETED, YES_NO, Answer, Events, GoldEvent, LabelBatch, Ruling, Settings
+
+_TOO_MANY_CLASSES = f"a new class would take the project past its limit of {limits.PROJECT_CLASSES:,}"
+_TOO_MANY_LABELS = f"the project has reached its limit of {limits.PROJECT_LABELS:,} labels"
+
+
+class Refusal(NamedTuple):
+    """Valid events that would take their project past a limit."""
+
+    events: Events
+    reason: str
+
+
+class Store:
+    def __init__(self) -> None:
+        self.tasks, self.workers, self.classes = Names(), Names(), Names()
+        self.log = LabelLog()
+        self.answers: dict[int, Answer] = {}
+        self.rulings: dict[int, Ruling] = {}
+        self._settings: Settings | None = None
+        self.task_hash = Column(np.int64)
+        self.answer = Column(np.int16)
+        """Each task's answer as a class code, or `NO_CLASS`."""
+        self.excluded = Column(bool)
+        self.latest_time = 0
+
+    @property
+    def settings(self) -> Settings:
+        return self._settings or Settings("", 0, 0)
+
+    def add_labels(self, batch: LabelBatch) -> list[Refusal]:
+        batch, refusals = self._within_limits(batch)
+        if not batch:
+            return refusals
+        self.latest_time = max(self.latest_time, time_of(int(batch.moment.max())))
+        if "" in batch.task.values or "" in batch.worker.values:
+            by_id = batch.task.equals("") | batch.worker.equals("")
+            self.log.take_back(_ids(batch.id)[by_id], batch.moment[by_id], batch.place[by_id])
+            batch = batch.take(~by_id)
+        self.log.add(self._rows(batch))
+        return refusals
+
+    def add_gold(self, events: Sequence[GoldEvent]) -> tuple[Ints, list[Refusal]]:
+        """Gives the tasks whose answers changed."""
+        answers = [event for event in events if isinstance(event, Answer)]
+        refused = self._admit_classes([name for answer in answers for name in answer.classes])
+        past: list[GoldEvent] = [answer for answer in answers if not refused.isdisjoint(answer.classes)]
+        answers = [answer for answer in answers if refused.isdisjoint(answer.classes)]
+        tasks = self.intern_tasks([answer.task for answer in answers]).tolist()
+        changed = [task for task, answer in zip(tasks, answers, strict=True) if self._answer(task, answer)]
+        for event in events:
+            self.latest_time = max(self.latest_time, time_of(event.moment))
+            if isinstance(event, Ruling):
+                self._rule(event)
+            elif isinstance(event, Settings) and event.follows(self._settings):
+                self._settings = event
+        return np.array(changed, np.int32), [Refusal(Events(gold=past), _TOO_MANY_CLASSES)] if past else []
+
+    def _answer(self, task: int, event: Answer) -> bool:
+        if not event.follows(self.answers.get(task)):
+            return False
+        self.answers[task] = event
+        self.answer.values[task] = NO_CLASS if event.label is None else self.classes.codes[event.label]
+        return True
+
+    def _rule(self, event: Ruling) -> None:
+        worker = int(self._intern_workers([event.worker])[0])
+        if event.follows(self.rulings.get(worker)):
+            self.rulings[worker] = event
+            self.excluded.values[worker] = event.ruling == "exclude"
+
+    def _rows(self, batch: LabelBatch) -> Rows:
+        # A deletion's class is never read, and was not admitted.
+        classes = np.array([self.classes.codes.get(name, NO_CLASS) for name in batch.label.values], np.int16)
+        return Rows(
+            self.intern_tasks(batch.task.values)[batch.task.codes],
+            self._intern_workers(batch.worker.values)[batch.worker.codes],
+            classes[batch.label.codes],
+            *(batch.lo, batch.hi, batch.moment, batch.place),
+            id=_ids(batch.id) if any(batch.id.values) else None,
+            seconds=None if np.isnan(batch.seconds).all() else batch.seconds,
+        )
+
+    def intern_tasks(self, names: Sequence[str]) -> Ints:
+        known = len(self.tasks)
+        codes = self.tasks.intern(names)
+        if len(self.tasks) > known:
+            self.task_hash.extend(hashes(self.tasks.names[known:]), len(self.tasks) - known)
+            self.answer.grow(len(self.tasks), NO_CLASS)
+        return codes
+
+    def _intern_workers(self, names: Sequence[str]) -> Ints:
+        codes = self.workers.intern(names)
+        self.excluded.grow(len(self.workers), False)
+        return codes
+
+    def _admit_classes(self, names: Sequence[str]) -> set[str]:
+        """Interns those that fit, first come first served, and gives the rest."""
+        unknown = self.classes.unknown(names)
+        named = [name for name in unknown if name != YES_NO]
+        room = limits.PROJECT_CLASSES - len(self.classes) + (YES_NO in self.classes.codes)
+        refused = set(named[room:])
+        self.classes.intern([name for name in unknown if name not in refused])
+        return refused
+
+    def _within_limits(self, batch: LabelBatch) -> tuple[LabelBatch, list[Refusal]]:
+        labels = batch.lo != DELETED
+        past: dict[str, Bools] = {}
+        if self.classes.unknown(batch.label.values):
+            in_order = list(dict.fromkeys(batch.label.take(labels).cells()))
+            if refused := self._admit_classes(in_order):
+                is_refused = np.array([name in refused for name in batch.label.values])
+                past[_TOO_MANY_CLASSES] = labels & is_refused[batch.label.codes]
+                labels = labels & ~past[_TOO_MANY_CLASSES]
+        if len(self.log) + len(batch) > limits.PROJECT_LABELS:
+            past[_TOO_MANY_LABELS] = labels & (labels.cumsum() > limits.PROJECT_LABELS - len(self.log))
+        if not past:
+            return batch, []
+        refusals = [Refusal(Events(batch.take(rows)), reason) for reason, rows in past.items() if rows.any()]
+        return batch.take(~np.logical_or.reduce(list(past.values()))), refusals
+
+
+def _ids(column: Coded) -> Ints:
+    return np.where(column.equals(""), NO_ID, hashes(column.values)[column.codes])

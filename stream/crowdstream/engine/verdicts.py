@@ -1,0 +1,72 @@
+"""A project's verdicts as records: for output, and to learn from output what was emitted before."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from crowdstream.crowd import NO_CLASS, SCALE, Ints
+from crowdstream.engine.board import STATUSES, TaskStatus
+from crowdstream.engine.columns import nullable
+from crowdstream.engine.project import Project
+
+
+class Verdict(msgspec.Struct, gc=False):
+    project: str
+    task: str
+    label: str | None
+    confidence: float
+    labels: int
+    status: str
+    version: int
+
+
+def standing_tasks(project: Project) -> Ints:
+    """The codes of the tasks that have a verdict, in the order they first appeared."""
+    return (project.board.now.status != TaskStatus.GONE).nonzero()[0]
+
+
+def columns(project: Project, tasks: Ints) -> dict[str, list[Any]]:
+    label, confidence, count, status = project.board.now.get(tasks)
+    return {
+        "project": [project.name] * len(tasks),
+        "task": list(map(project.store.tasks.names.__getitem__, tasks.tolist())),
+        "label": list(map([*project.labels.names, None].__getitem__, label.tolist())),
+        "confidence": (confidence / SCALE).tolist(),
+        "labels": count.tolist(),
+        "status": list(map(STATUSES.__getitem__, status.tolist())),
+    }
+
+
+def table(project: Project, tasks: Ints) -> dict[str, list[Any]]:
+    """`columns`, with each task's difficulty as of the last refit."""
+    known = tasks < len(project.difficulty)
+    difficulty = np.full(len(tasks), np.nan, np.float32)
+    difficulty[known] = project.difficulty[tasks[known]]
+    return {**columns(project, tasks), "difficulty": nullable(difficulty)}
+
+
+def changes(project: Project, most_repairs: int | None = None) -> tuple[dict[str, list[Any]], list[str]]:
+    """The verdicts to emit now, as columns, and the tasks that no longer have one."""
+    project.rescore()
+    tasks = project.board.take(most_repairs)
+    gone = project.board.now.status[tasks] == TaskStatus.GONE
+    return columns(project, tasks[~gone]), [project.store.tasks.names[task] for task in tasks[gone].tolist()]
+
+
+def recall(project: Project, emitted: Sequence[Verdict]) -> None:
+    """Takes these as the last verdicts emitted, so that they are repeated only if they turn out wrong."""
+    tasks = project.store.intern_tasks([verdict.task for verdict in emitted])
+    named = list({verdict.label for verdict in emitted if verdict.label is not None})
+    codes = dict(zip([*named, None], project.label_codes(named).tolist(), strict=True))
+    project.board.grow(len(project.store.tasks))
+    project.board.emitted.put(
+        tasks,
+        np.array([codes.get(verdict.label, NO_CLASS) for verdict in emitted]),
+        np.rint(np.array([verdict.confidence for verdict in emitted]) * SCALE).astype(np.int32),
+        np.array([verdict.labels for verdict in emitted]),
+        np.array([STATUSES.index(verdict.status) for verdict in emitted]),
+    )
