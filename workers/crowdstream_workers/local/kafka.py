@@ -50,6 +50,7 @@ class LocalKafka(LocalServer):
 
     name = "Kafka"
     ready_line = "Kafka Server started"
+    cause_word = "Exception"
 
     def __init__(
         self,
@@ -79,7 +80,7 @@ class LocalKafka(LocalServer):
         with self.log.open("wb") as log:
             done = subprocess.run(command, cwd=self.data_dir, stdout=log, stderr=log)
         if done.returncode:
-            raise self._failure(self.log.read_text(errors="replace"))
+            raise self._failure()
 
     def _config(self) -> dict[str, object]:
         controller = join_address(self.host, free_port())

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ipaddress
 import os
-import re
 import signal
 import socket
 import subprocess
@@ -20,7 +19,6 @@ STOP_TIMEOUT_S = 60
 
 # Its input is a pipe from this process, which closes however this process ends, kill -9 included.
 _GUARD = 'read -r _; kill -TERM "$0"; kill -CONT "$0"'
-_COMPLAINT = re.compile(r"error|exception|fatal|failed|can't|bad |invalid", re.IGNORECASE)
 
 
 def free_port() -> int:
@@ -65,6 +63,8 @@ class LocalServer(ABC):
 
     name: ClassVar[str]
     ready_line: ClassVar[str]
+    cause_word: ClassVar[str] = ""
+    """The last line of the log that has this word says why a start failed."""
 
     def __init__(self, data_dir: str | os.PathLike[str], port: int | None, host: str) -> None:
         self.data_dir = Path(data_dir).absolute()
@@ -146,15 +146,16 @@ class LocalServer(ABC):
         deadline = time.monotonic() + START_TIMEOUT_S
         while self.ready_line not in self.log.read_text(errors="replace"):
             if not self.running:
-                raise self._failure(self.log.read_text(errors="replace"))
+                raise self._failure()
             if time.monotonic() > deadline:
                 raise CrowdstreamError(f"{self.name} did not start in {START_TIMEOUT_S} s; see {self.log}")
             time.sleep(0.05)
 
-    def _failure(self, output: str) -> CrowdstreamError:
+    def _failure(self) -> CrowdstreamError:
+        output = self.log.read_text(errors="replace")
         lines = [line.strip() for line in output.splitlines() if line.strip() and not line[0].isspace()]
-        complaints = [line for line in lines if _COMPLAINT.search(line)] or lines or ["it printed nothing"]
-        return CrowdstreamError(f"{self.name} did not start: {complaints[-1][:300]} (see {self.log})")
+        causes = [line for line in lines if self.cause_word in line] or lines or ["it printed nothing"]
+        return CrowdstreamError(f"{self.name} did not start: {causes[-1][:300]} (see {self.log})")
 
     def _end(self, how: signal.Signals) -> None:
         if process := self._process:
