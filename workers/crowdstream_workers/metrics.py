@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from prometheus_client import (
     CONTENT_TYPE_LATEST,
@@ -19,6 +19,9 @@ from prometheus_client import (
     ProcessCollector,
     generate_latest,
 )
+
+from crowdstream.events.table import Code
+from crowdstream.findings import WorkerStatus
 
 _Kind = TypeVar("_Kind", Counter, Gauge, Histogram)
 
@@ -43,10 +46,10 @@ class Definition:
 
 STREAM = Label("stream", ("labels", "gold"))
 TOPIC = Label("topic", ("verdicts", "workers", "alerts", "rejected"))
-REASON = Label("reason")
+REASON = Label("reason", get_args(Code))
 STAGE = Label("stage", ("input", "journal"))
 TASK_STATUS = Label("status", ("gold", "settled", "needs_expert", "open"))
-WORKER_STATUS = Label("status", ("excluded", "suspect", "inverted", "spammer", "unproven", "ok"))
+WORKER_STATUS = Label("status", [status.name.lower() for status in WorkerStatus])
 ALERT_KIND = Label("kind")
 DEPENDENCY = Label("dependency", ("kafka", "redis"))
 
