@@ -1,0 +1,130 @@
+"""JSON that holds crowdstream's own events: bare, as `crowdstream record` saves them, or in a `kcat -J` dump.
+
+The last two are what a topic held, so they are read as strictly as the service reads a topic.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+import msgspec
+
+from crowdstream.events.messages import parse_messages
+from crowdstream.events.table import Stream, Table, is_missing
+from crowdstream.files.answers import BELIEFS, Answers
+from crowdstream.files.frames import text_series
+from crowdstream.files.jsontext import UNREADABLE, Records
+from crowdstream.files.origin import Origin
+
+RECORD_KEY = "crowdstream_record"
+RECORD_VERSION = 1
+KCAT_KEYS = {"payload", "offset"}
+_STREAMS: tuple[Stream, ...] = ("gold", "labels")
+_Envelope = TypeVar("_Envelope")
+
+
+class _Recorded(msgspec.Struct, gc=False):
+    stream: Stream | None = None
+    unreadable: str | None = None
+    crowdstream_record: Any = None
+
+
+class _Dumped(msgspec.Struct, gc=False):
+    payload: Any
+    topic: str = ""
+    partition: int = 0
+    offset: int = 0
+    ts: int | None = None
+
+
+def read_events(blocks: Iterable[Records], origin: Origin) -> Iterator[Table]:
+    answers = Answers(origin)
+    for records in blocks:
+        table = parse_messages(origin.stream, records.bodies, partial(records.place, origin)).table
+        times = table.columns.get("time")
+        spelled = isinstance(times, list) and str in set(map(type, times))
+        yield _converted(table, answers, origin, ["time"] * spelled)
+
+
+def _converted(table: Table, answers: Answers, origin: Origin, fields: list[str]) -> Table:
+    """With these fields read as a table's cells are, and the beliefs too if they have a scale."""
+    columns: dict[str, Any] = dict(table.columns)
+    if origin.options.scale is not None and table.stream == "labels":
+        if "label" in columns and not set(BELIEFS) & set(columns):
+            columns["p"] = columns.pop("label")
+        fields = [*fields, *(field for field in BELIEFS if field in columns)]
+    columns |= {field: answers.column(field, text_series(columns[field])) for field in fields}
+    return replace(table, columns=columns)
+
+
+def read_recording(blocks: Iterable[Records], origin: Origin) -> Iterator[Table]:
+    for records in blocks:
+        rows: dict[Stream, list[int]] = {stream: [] for stream in _STREAMS}
+        for row, line in _opened(records, _Recorded, origin, "a recorded event"):
+            if line.crowdstream_record is not None:
+                _check_version(line.crowdstream_record, origin)
+            elif line.unreadable is not None:
+                origin.reject(records.lines[row], line.unreadable[:500])
+            elif line.stream is None:
+                origin.reject(records.lines[row], "stream is missing", "missing_field")
+            else:
+                rows[line.stream].append(row)
+        for stream, chosen in rows.items():
+            part = records.take(chosen)
+            yield parse_messages(stream, part.bodies, partial(part.place, origin)).table
+
+
+def _check_version(version: Any, origin: Origin) -> None:
+    if version != RECORD_VERSION:
+        raise origin.error(
+            f"this recording is of version {str(version)[:20]!r}, and this crowdstream reads version"
+            f" {RECORD_VERSION}; upgrade crowdstream to read it"
+        )
+
+
+def read_kcat(blocks: Iterable[Records], origin: Origin) -> Iterator[Table]:
+    """A topic named `*.gold` or `*.labels` says what it holds; any other holds what the file is given as."""
+    answers = Answers(origin)
+    for records in blocks:
+        dumped = list(_opened(records, _Dumped, origin, "a kcat message"))
+        # kcat interleaves partitions as they arrive, and events of one time go by partition and offset.
+        dumped.sort(key=lambda pair: (pair[1].partition, pair[1].offset))
+        for stream in _STREAMS:
+            chosen = {row: message for row, message in dumped if _stream_of(message.topic, origin) == stream}
+            table = _payloads(stream, list(chosen.values()), records.take(list(chosen)), origin)
+            yield _converted(table, answers, origin, [])
+
+
+def _stream_of(topic: str, origin: Origin) -> Stream:
+    return next((stream for stream in _STREAMS if topic.rpartition(".")[2] == stream), origin.stream)
+
+
+def _payloads(stream: Stream, messages: list[_Dumped], records: Records, origin: Origin) -> Table:
+    table, source, _ = parse_messages(
+        stream, [_body(m.payload) for m in messages], partial(records.place, origin)
+    )
+    own: Any = table.columns.get("time", [None] * table.size)
+    stamps = [messages[number].ts for number in source.tolist()]
+    # Kafka gives -1 for a message without a timestamp.
+    times = [ts if is_missing(time) and ts != -1 else time for time, ts in zip(own, stamps, strict=True)]
+    return replace(table, columns={**table.columns, "time": times})
+
+
+def _body(payload: Any) -> bytes | None:
+    if payload is None:
+        return None
+    return payload.encode() if isinstance(payload, str) else msgspec.json.encode(payload)
+
+
+def _opened(
+    records: Records, kind: type[_Envelope], origin: Origin, what: str
+) -> Iterator[tuple[int, _Envelope]]:
+    decode = msgspec.json.Decoder(kind).decode
+    for row, body in enumerate(records.bodies):
+        try:
+            yield row, decode(body)
+        except UNREADABLE:
+            origin.reject(records.lines[row], f"not {what} in valid JSON")

@@ -1,0 +1,116 @@
+"""Any table, whatever it was stored as: a header, and rows that come in blocks."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from crowdstream.files.origin import Origin, listed
+
+LINE = "line"
+"""The column that places each row in its source."""
+SAMPLE_ROWS = 1_000
+
+Key = str
+"""A column's position, as text. Headers can repeat, or mean something to polars, so they name no column."""
+Fields = Mapping[str, Key | pl.Expr | None]
+
+
+def fold(name: str) -> str:
+    """Headers are compared without their case, spaces, underscores and hyphens."""
+    return re.sub(r"[\s_\ufeff-]+", "", name).casefold()
+
+
+@dataclass(frozen=True)
+class Sheet:
+    origin: Origin
+    header: list[str]
+    blocks: Callable[[list[Key]], Iterator[pl.DataFrame]]
+    """Gives at least these columns, and `LINE`. It can be called once."""
+    sample: Callable[[], pl.DataFrame]
+    """The first rows, as text."""
+    separator: str | None = None
+    """Set if the cells were read from delimited text."""
+    header_line: int = 0
+
+    @property
+    def keys(self) -> list[Key]:
+        return [str(position) for position in range(len(self.header))]
+
+    @cached_property
+    def _folded(self) -> dict[str, list[Key]]:
+        found = defaultdict(list)
+        for key, name in zip(self.keys, self.header, strict=True):
+            found[fold(name)].append(key)
+        return dict(found)
+
+    def title(self, key: Key) -> str:
+        return self.header[int(key)].strip()
+
+    def has(self, *names: str) -> bool:
+        return all(fold(name) in self._folded for name in names)
+
+    def find(self, *names: str) -> Key | None:
+        """The column with the first of these names that any has."""
+        for name in names:
+            alike = self._folded.get(fold(name), [])
+            keys = [key for key in alike if self.title(key) == name] or alike
+            if len(keys) > 1:
+                positions = " and ".join(str(int(key) + 1) for key in keys[:2])
+                raise self.origin.error(f"columns {positions} are both called {name!r}; rename or remove one")
+            if keys:
+                return keys[0]
+        return None
+
+    def named(self, name: str, option: str) -> Key:
+        """The column that an option names, by its header or its position from 1."""
+        key = self.find(name)
+        if key is None and re.fullmatch(r"[1-9][0-9]{0,8}", name) and int(name) <= len(self.header):
+            return str(int(name) - 1)
+        if key is None:
+            raise self.origin.error(
+                f"{option} {name!r} is not a column; the columns are {listed(self.header)}"
+            )
+        return key
+
+    def after(self, prefix: str) -> dict[str, Key]:
+        """The columns that begin with a prefix, by the rest of their names."""
+        titles = ((self.title(key), key) for key in self.keys)
+        return {name[len(prefix) :]: key for name, key in titles if name.lower().startswith(prefix.lower())}
+
+    def word(self, name: str) -> pl.Expr:
+        """A column as lower-case text, blank where the cell or the column is missing."""
+        key = self.find(name)
+        cells = pl.lit("") if key is None else pl.col(key).cast(pl.String)
+        return cells.str.strip_chars().str.to_lowercase().fill_null("")
+
+    def is_true(self, name: str) -> pl.Expr:
+        return self.word(name).is_in(["true", "t", "1", "1.0", "yes"])
+
+    def select(self, *readings: Fields) -> Iterator[pl.DataFrame]:
+        """Blocks with a column a field. With several readings, each row gives one row for each."""
+        chosen = [_expressions(fields) for fields in readings]
+        keys = {key for reading in chosen for cells in reading for key in cells.meta.root_names()}
+        for block in self.blocks(sorted(keys)):
+            parts = [block.select(LINE, *reading) for reading in chosen]
+            if len(parts) == 1:
+                yield parts[0]
+            else:
+                yield pl.concat(parts, how="diagonal_relaxed").sort(LINE, maintain_order=True)
+
+    def select_whole(self, *readings: Fields) -> list[pl.DataFrame]:
+        """The same as at most one block, for formats in which distant rows belong together."""
+        blocks = list(self.select(*readings))
+        return [pl.concat(blocks, how="diagonal_relaxed")] if blocks else []
+
+
+def _expressions(fields: Fields) -> list[pl.Expr]:
+    given = {field: cells for field, cells in fields.items() if cells is not None}
+    return [
+        (pl.col(cells) if isinstance(cells, str) else cells).alias(field) for field, cells in given.items()
+    ]
