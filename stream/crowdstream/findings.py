@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from crowdstream.crowd import Bools, Ints
+from crowdstream.crowd import Bools, Floats, Ints
 
 NEVER = np.iinfo(np.int32).max
 NO_GROUP = -1
@@ -47,6 +47,11 @@ class Findings:
     """The `Crowd.order` from which they behave differently, or `NEVER`."""
     group: Ints
     """A number shared by workers who collude or copy, or `NO_GROUP`."""
+    agreement: Floats
+    """The mean share of the other workers on a task who chose as they did. NaN if they share no task."""
+    camp: Ints
+    """While only audits can tell which of two opposed camps is honest: 1 for the likelier, -1 for the
+    other, and 0 for workers in neither. Otherwise all 0."""
     alerts: list[Finding] = field(default_factory=list)
 
     @classmethod
@@ -56,4 +61,6 @@ class Findings:
             two_faced=np.zeros(n_workers, bool),
             turned_at=np.full(n_workers, NEVER, np.int32),
             group=np.full(n_workers, NO_GROUP, np.int32),
+            agreement=np.full(n_workers, np.nan, np.float32),
+            camp=np.zeros(n_workers, np.int8),
         )
