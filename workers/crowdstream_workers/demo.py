@@ -1,0 +1,107 @@
+"""A simulated labelling job, played into Kafka at a pace that can be watched.
+
+The gold comes late, as it does when an expert is busy, so that verdicts already given are seen being
+repaired. `python -m crowdstream_workers.demo` plays it into any running Kafka.
+"""
+
+from __future__ import annotations
+
+import logging
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import polars as pl
+
+from crowdstream.errors import CrowdstreamError
+from crowdstream.recording import Recording
+from crowdstream.simulation import Simulation, simulate
+from crowdstream_workers import logs, sender
+from crowdstream_workers.settings import Settings
+
+LABEL_EVERY_MS = 8
+GOLD_AT_MS = 40_000
+AUDITS_AT_MS = 90_000
+AUDITS = 30
+
+log = logging.getLogger("crowdstream_workers.demo")
+
+
+class _Stopped(Exception):
+    pass
+
+
+def project_name() -> str:
+    """New for each run, because the same labels sent to the same project again would change nothing."""
+    return time.strftime("demo-%Y%m%d-%H%M%S")
+
+
+def _events(crowd: Simulation, project: str, start_ms: int) -> Recording:
+    labels = crowd.labels.with_columns(time=start_ms + LABEL_EVERY_MS * pl.int_range(pl.len()))
+    labelled = labels.head(AUDITS_AT_MS // LABEL_EVERY_MS)
+    audits = crowd.truth.join(labelled, on="task", how="semi", maintain_order="left").head(AUDITS)
+    gold = pl.concat(
+        answers.with_columns(kind=pl.lit(kind), time=pl.lit(start_ms + at_ms, pl.Int64))
+        for answers, kind, at_ms in ((crowd.gold, "gold", GOLD_AT_MS), (audits, "audit", AUDITS_AT_MS))
+    )
+    return Recording(labels.with_columns(project=pl.lit(project)), gold.with_columns(project=pl.lit(project)))
+
+
+def play(settings: Settings, project: str, stop: threading.Event) -> None:
+    crowd = simulate(attack="mixed", attacker_share=0.4)
+    start_ms = time.time_ns() // 1_000_000
+    recording = _events(crowd, project, start_ms)
+    times = recording.times - start_ms
+    story = {
+        0: f"a simulated crowd begins, with {len(crowd.attackers)} attackers in it",
+        GOLD_AT_MS: f"{len(crowd.gold)} gold answers arrive late; past verdicts are worked out again",
+        AUDITS_AT_MS: f"{AUDITS} regular tasks are audited",
+        times[-1]: f"all {len(crowd.labels):,} labels are in",
+    }
+    sent = 0
+
+    def on_sent(count: int) -> None:
+        nonlocal sent
+        sent += count
+        while sent and story and min(story) <= times[sent - 1]:
+            log.info("%s: %s", project, story.pop(min(story)))
+        if stop.is_set():
+            raise _Stopped
+
+    with suppress(_Stopped):
+        sender.send(settings, recording, 1, on_sent)
+
+
+@contextmanager
+def playing(settings: Settings, project: str) -> Iterator[None]:
+    """Plays the demo on a thread for as long as the block lasts."""
+    stop = threading.Event()
+
+    def run() -> None:
+        try:
+            play(settings, project, stop)
+        except CrowdstreamError as error:
+            log.error("the demo stopped: %s", error)
+
+    thread = threading.Thread(target=run, name="demo", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join(5)
+
+
+def main() -> None:
+    try:
+        settings = Settings.from_env()
+        logs.configure(settings.log_format, settings.log_level)
+        play(settings, project_name(), threading.Event())
+    except CrowdstreamError as error:
+        sys.exit(f"crowdstream: {error}")
+
+
+if __name__ == "__main__":
+    main()
