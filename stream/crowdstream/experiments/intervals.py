@@ -19,8 +19,8 @@ PAPER_METHODS = ["mv", "imv", "pmp", "wimv", "wpmp"]
 METRICS = ["recall", "precision", "accuracy", "f1"]
 PANEL_WORKERS = 10
 RUNS = 40
-THRESHOLDS = range(20, 96)
-"""In hundredths. Few workers are below the first, and few more than ten are above the last."""
+THRESHOLDS = range(25, 96)
+"""In hundredths. Nearly the whole pool reaches the first, and about a fourteenth of it the last."""
 CONFUSION_THRESHOLD = 60
 MAX_TRUTH_TASKS = 20_000
 
@@ -54,13 +54,13 @@ def run(plan: Plan, truths: dict[str, Ints] = TRUTHS) -> Tables:
     pool = Workers.draw(plan.generator())
     figures = pool.figures()
     jobs = partial(_jobs, plan, pool, figures["gold_confidence"].to_numpy())
-    thresholds = THRESHOLDS[::25] if plan.quick else THRESHOLDS
+    thresholds = THRESHOLDS[5::30] if plan.quick else THRESHOLDS
     sweep = [job for name in truths for at in thresholds for job in jobs(name, truths[name], at, [True])]
-    confusion = jobs(*next(iter(truths.items())), CONFUSION_THRESHOLD, [False, True])
+    single = jobs(*next(iter(truths.items())), CONFUSION_THRESHOLD, [False, True])
     return {
         "pool": figures,
-        "confusion": _first_run(_with_metrics(plan.table("Tables I and II", confusion))),
-        "thresholds": _with_metrics(plan.table("Figs. 3 to 10", sweep))
+        "confusion": _first_run(with_metrics(plan.table("Tables I and II", single))),
+        "thresholds": with_metrics(plan.table("Figs. 3 to 10", sweep))
         .group_by("set", "threshold", "method", maintain_order=True)
         .agg(pl.col(METRICS).mean(), runs=pl.len()),
     }
@@ -75,7 +75,10 @@ def _jobs(
     threshold: int,
     corrections: list[bool],
 ) -> list[Job]:
-    """One job a run. Every data set gets the same workers in the same run, as in the paper."""
+    """One job a run. Every data set gets the same workers in the same run, as in the paper.
+
+    Should fewer than ten workers reach the threshold, the ten most confident stand in.
+    """
     jobs: list[Job] = []
     ranked = np.argsort(-confidence, kind="stable")
     eligible = ranked[: max(np.count_nonzero(confidence >= threshold / 100), PANEL_WORKERS)]
@@ -93,19 +96,19 @@ def _trial(
     trial = panel.trial(truth, rng)
     variants: list[tuple[str, bool | None]] = [(name, on) for on in corrections for name in PAPER_METHODS]
     return [
-        {**place, "correction": on, "method": name, **_confusion(trial.labels(name, correction=on), truth)}
+        {**place, "correction": on, "method": name, **confusion(trial.labels(name, correction=on), truth)}
         for name, on in [*variants, ("auto", None)]
     ]
 
 
-def _confusion(labels: Ints, truth: Ints) -> Row:
+def confusion(labels: Ints, truth: Ints) -> Row:
     found = labels[GOLD_QUESTIONS:]
     cells = {"tp": (1, 1), "fp": (1, 0), "tn": (0, 0), "fn": (0, 1)}
     counts = {name: int(np.sum((found == said) & (truth == true))) for name, (said, true) in cells.items()}
     return {**counts, "ties": int(np.sum(found == NO_CLASS)), "positives": int(truth.sum())}
 
 
-def _with_metrics(trials: pl.DataFrame) -> pl.DataFrame:
+def with_metrics(trials: pl.DataFrame) -> pl.DataFrame:
     """A tie is a miss: it lowers recall and accuracy. Precision is 0 if nothing was called yes."""
     tp, fp, tn, positives = map(pl.col, ["tp", "fp", "tn", "positives"])
     return trials.with_columns(

@@ -54,12 +54,17 @@ def elice(tables: Tables) -> Figures:
     left.set(xticks=range(0, 21, 4))
     right.set(yscale="log")
     yield "bad-workers", _with_legend(figure)
-    figure, panels = _figure(2, 2, "Mushroom's size, bad workers wrong 90% of the time")
+    figure, panels = _figure(
+        2, 2, "Mushroom's size, bad workers wrong 90% of the time (each panel has its own scale)"
+    )
     parts = tables["expert_labels"].partition_by("method", maintain_order=True)
     for axes, rows in zip(panels, parts, strict=True):
         lines = rows.with_columns(method=pl.format("{} bad of 20", "bad_workers"))
         _lines(axes, lines, "expert_labels", "accuracy", "Expert labels", "Accuracy")
-        axes.set(title=rows["method"][0], ylim=(-0.04, 1.04), xticks=rows["expert_labels"].unique())
+        gap = max(1 - rows["accuracy"].to_numpy().min(), 0.001)
+        limits = 1 - 1.05 * gap, 1 + 0.05 * gap
+        axes.set(title=rows["method"][0], ylim=limits, xticks=rows["expert_labels"].unique())
+        axes.ticklabel_format(axis="y", useOffset=False)
     yield "expert-labels", _with_legend(figure)
 
 

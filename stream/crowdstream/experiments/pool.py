@@ -2,7 +2,7 @@
 
 A worker has a correctness and a vagueness, both uniform on [0, 1]. A label's midpoint, as a belief in the
 true class, is Beta-distributed around that correctness. Its radius is the vagueness times the room between
-the midpoint and the nearer of 0 and 1. That fills the region of the paper's Fig. 1.
+the midpoint and the nearer of 0 and 1.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from crowdstream.experiments.trial import Trial, everyone_labels, fed_engine
 WORKERS = 500
 GOLD_QUESTIONS = 20
 CONCENTRATION = 4
-"""The sum of the Beta's parameters. At correctness 0.8, one label in 12 is on the wrong side of 0.5."""
+"""The sum of the Beta's parameters. At correctness 0.8, 8% of labels are on the wrong side of 0.5."""
 DECIMALS = 2
 
 _GOLD = pl.DataFrame({"task": np.arange(GOLD_QUESTIONS), "label": np.arange(GOLD_QUESTIONS) % 2})

@@ -49,7 +49,7 @@ def everyone_labels(workers: Ints, tasks: Ints, **columns: Any) -> pl.DataFrame:
 
 def fed_engine(method: str, labels: pl.DataFrame, gold: pl.DataFrame) -> Engine:
     engine = Engine(method)
-    if rejected := engine.feed(labels) + engine.feed_gold(gold):
+    if rejected := engine.feed(labels) + engine.feed_gold(gold.to_dicts()):
         raise CrowdstreamError(f"the engine rejected a simulated event: {rejected[0]['reason']}")
     return engine
 

@@ -19,7 +19,7 @@ from tqdm import tqdm
 from crowdstream.errors import CrowdstreamError
 
 if TYPE_CHECKING:
-    from crowdstream.experiments.trial import Job, Row
+    from crowdstream.experiments.trial import Job, Row, Tables
 
 NEEDS = {"intervals": ["matplotlib"], "elice": ["matplotlib", "sklearn"]}
 MAX_PROCESSES = 64
@@ -45,23 +45,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     _check(args)
-    from crowdstream.experiments import plots
     from crowdstream.experiments.trial import Plan
 
     experiment = importlib.import_module(f"crowdstream.experiments.{args.name}")
     truths = [experiment.read_truth(args.truth)] if args.truth else []
     out = args.out or Path("out", args.name)
     out.mkdir(parents=True, exist_ok=True)
-    runner = partial(_run_jobs, 1 if args.quick else args.processes)
+    runner = partial(run_jobs, 1 if args.quick else args.processes)
     tables = experiment.run(Plan(args.seed, args.quick, runner), *truths)
-    written = [f"{name}.csv" for name in tables]
-    for name, table in zip(written, tables.values(), strict=True):
-        table.write_csv(out / name, float_precision=6)
-    for name, figure in getattr(plots, args.name)(tables):
-        written.append(f"{args.name}-{name}.png")
-        figure.savefig(out / written[-1])
+    written = list(_write(args.name, tables, out))
     print(*experiment.summary(tables), f"Wrote {', '.join(written)} to {out}.", sep="\n\n")
     return 0
+
+
+def _write(experiment: str, tables: Tables, out: Path) -> Iterator[str]:
+    """Writes each file, and gives its name."""
+    from crowdstream.experiments import plots
+    from crowdstream.files import write
+    from crowdstream.files.atomic import atomic_write
+
+    for name, table in tables.items():
+        write(table, path := out / f"{name}.csv")
+        yield path.name
+    for name, figure in getattr(plots, experiment)(tables):
+        with atomic_write(path := out / f"{experiment}-{name}.png") as file:
+            figure.savefig(file, format="png")
+        yield path.name
 
 
 def _check(args: argparse.Namespace) -> None:
@@ -78,7 +87,7 @@ def _check(args: argparse.Namespace) -> None:
         raise CrowdstreamError(f"--processes must be between 1 and {MAX_PROCESSES}, not {args.processes}")
 
 
-def _run_jobs(processes: int, title: str, jobs: Sequence[Job]) -> Iterator[list[Row]]:
+def run_jobs(processes: int, title: str, jobs: Sequence[Job]) -> Iterator[list[Row]]:
     progress = partial(tqdm, desc=title, total=len(jobs), unit=" trials", leave=False, disable=None)
     if processes == 1:
         yield from progress(job() for job in jobs)
