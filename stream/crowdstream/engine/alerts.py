@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable
 from typing import Any
 
@@ -18,17 +19,21 @@ class AlertBook:
         self._project = project
         self.open: dict[str, Alert] = {}
         """By id: the time each was raised, with the latest evidence."""
+        self.recent: deque[Alert] = deque(maxlen=200)
+        """The latest raisings and clearings."""
         self._unsent: list[Alert] = []
 
     def update(self, findings: Iterable[Finding], time: int) -> None:
         holding = {alert["id"]: alert for alert in (self._alert(finding, time) for finding in findings)}
-        self._unsent += [_cleared(alert, time) for key, alert in self.open.items() if key not in holding]
+        news = [_cleared(alert, time) for key, alert in self.open.items() if key not in holding]
         for key, alert in holding.items():
             if key in self.open:
                 alert["time"] = self.open[key]["time"]
             else:
-                self._unsent.append(alert)
+                news.append(alert)
         self.open = holding
+        self._unsent += news
+        self.recent += news
 
     def changes(self) -> list[Alert]:
         """Those raised or cleared since the last call."""

@@ -78,8 +78,15 @@ class RowIndex:
     def __init__(self) -> None:
         self._runs: list[Ints] = []
 
-    def add(self, keys: Ints, rows: Ints) -> None:
-        parts, size = [keys.astype(np.int64) << ROW_BITS | rows], len(rows)
+    def __len__(self) -> int:
+        return sum(map(len, self._runs))
+
+    def extend(self, keys: Ints) -> None:
+        """Adds the next rows, given their keys."""
+        if not (size := len(keys)):
+            return
+        parts = [np.arange(len(self), len(self) + size)]
+        parts[0] |= np.left_shift(keys, ROW_BITS, dtype=np.int64)
         while self._runs and len(self._runs[-1]) < max(4 * size, 4096):
             parts.append(self._runs.pop())
             size += len(parts[-1])

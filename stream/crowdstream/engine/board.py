@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections import deque
 from enum import IntEnum
 
 import numpy as np
 
-from crowdstream.crowd import NO_CLASS, SCALE, Ints
+from crowdstream.crowd import NO_CLASS, SCALE, Bools, Ints
 from crowdstream.engine.arrays import Column
 from crowdstream.events.types import Settings
 
 MOVE = SCALE // 100
 """How far a confidence must move to be emitted again."""
+_RECENT_FLIPS = 100
 
 
 class TaskStatus(IntEnum):
@@ -58,6 +60,8 @@ class Board:
         self.now, self.emitted = Verdicts(), Verdicts()
         self.flips = 0
         """How many emitted verdicts have replaced one class with another."""
+        self.recent_flips: deque[tuple[int, int, int]] = deque(maxlen=_RECENT_FLIPS)
+        """The latest of those, as (task, label before, label after)."""
         self._fresh: list[Ints] = []
         self._repairs: Ints = np.empty(0, np.int64)
 
@@ -87,14 +91,19 @@ class Board:
         tasks, self._fresh = np.unique(np.concatenate([*self._fresh, repairs])), []
         tasks = tasks[self._due(tasks)]
         before, after = self.emitted.label[tasks], self.now.label[tasks]
-        self.flips += int(np.count_nonzero((before != after) & (before != NO_CLASS) & (after != NO_CLASS)))
+        flipped = ((before != after) & (before != NO_CLASS) & (after != NO_CLASS)).nonzero()[0]
+        self.flips += len(flipped)
+        if len(last := flipped[-_RECENT_FLIPS:]):
+            self.recent_flips += zip(
+                tasks[last].tolist(), before[last].tolist(), after[last].tolist(), strict=True
+            )
         self.emitted.put(tasks, *self.now.get(tasks))
         return tasks
 
-    def _due(self, tasks: Ints | slice) -> np.ndarray[tuple[int, ...], np.dtype[np.bool_]]:
+    def _due(self, tasks: Ints | slice) -> Bools:
         label, confidence, count, status = self.now.get(tasks)
         was_label, was_confidence, was_count, was_status = self.emitted.get(tasks)
         changed = (label != was_label) | (count != was_count) | (np.abs(confidence - was_confidence) >= MOVE)
-        due: np.ndarray[tuple[int, ...], np.dtype[np.bool_]] = status != was_status
+        due: Bools = status != was_status
         due |= changed & (status != TaskStatus.GONE)
         return due

@@ -61,10 +61,14 @@ class LabelLog:
         self._columns = {name: Column(_TYPES.get(name, np.int32)) for name in _NAMES if name not in _ABSENT}
         self._taken_back: dict[int, tuple[int, int]] = {}
         """The stamp of the last deletion of each id, kept because its label may come later or again."""
-        self._reset_indexes()
+        self._by_task, self._by_id = RowIndex(), RowIndex()
 
     def __len__(self) -> int:
         return len(self._columns["task"].values)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (len(self) or self._taken_back)
 
     def view(self) -> Rows:
         return Rows(**{name: column.values for name, column in self._columns.items()})
@@ -79,17 +83,12 @@ class LabelLog:
         for label_id, moment, place in zip(ids.tolist(), moments.tolist(), places.tolist(), strict=True):
             self._taken_back[label_id] = max((moment, place), self._taken_back.get(label_id, (moment, place)))
         if (held := self.view().id) is not None:
-            self._by_id.add(_id_key(held[self._ids_indexed :]), np.arange(self._ids_indexed, len(held)))
-            self._ids_indexed = len(held)
+            self._by_id.extend(_id_key(held[len(self._by_id) :]))
             self._void(self._by_id.find(np.unique(_id_key(ids)))[1])
 
     def by_task(self) -> RowIndex:
         """The index is brought up to date only when it is wanted: a plain replay never needs it."""
-        if self._tasks_indexed < len(self):
-            first, self._tasks_indexed = self._tasks_indexed, len(self)
-            self._by_task.add(
-                self._columns["task"].values[first:], np.arange(first, len(self), dtype=np.int32)
-            )
+        self._by_task.extend(self._columns["task"].values[len(self._by_task) :])
         return self._by_task
 
     def standing(self, tasks: Ints) -> tuple[Ints, Ints]:
@@ -102,13 +101,9 @@ class LabelLog:
 
     def keep(self, rows: Ints) -> None:
         """Drops all other rows, and renumbers these."""
-        self._reset_indexes()
+        self._by_task, self._by_id = RowIndex(), RowIndex()
         for column in self._columns.values():
             column.keep(rows)
-
-    def _reset_indexes(self) -> None:
-        self._by_task, self._tasks_indexed = RowIndex(), 0
-        self._by_id, self._ids_indexed = RowIndex(), 0
 
     def _append(self, rows: Rows) -> None:
         size = len(self)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from crowdstream.crowd import BLOCK_LABELS, NO_CLASS, Crowd, Ints, Labels, spans, starts_of
+from crowdstream.crowd import BLOCK_LABELS, NO_CLASS, Bools, Crowd, Ints, Labels, spans, starts_of
 from crowdstream.engine.arrays import ROW_BITS, ROW_MASK
 from crowdstream.engine.classes import ClassMap, beside_bare_bounds, class_list
 from crowdstream.engine.log import Rows
@@ -34,9 +34,14 @@ class Snapshot:
     @classmethod
     def of(cls, store: Store) -> Snapshot:
         return cls(
-            *(store.log.view(), store.task_hash.values, store.tasks.names),
-            *(store.workers.names.copy(), store.classes.names.copy()),
-            *(store.answers.copy(), store.rulings.copy(), store.latest_time),
+            rows=store.log.view(),
+            task_hash=store.task_hash.values,
+            task_names=store.tasks.names,
+            worker_names=store.workers.names.copy(),
+            class_names=store.classes.names.copy(),
+            answers=store.answers.copy(),
+            rulings=store.rulings.copy(),
+            time=store.latest_time,
         )
 
 
@@ -121,7 +126,7 @@ def _inverse(codes: Ints, size: int | None = None) -> Ints:
     return positions
 
 
-def _used(column: Ints, rows: Ints, size: int, more: list[int]) -> np.ndarray[Any, np.dtype[np.bool_]]:
+def _used(column: Ints, rows: Ints, size: int, more: list[int]) -> Bools:
     used = np.zeros(size, bool)
     used[more] = True
     for block in _blocks(len(rows)):
@@ -169,7 +174,7 @@ def _ranks(log: Rows, rows: Ints) -> Ints:
     return ranks[rows]
 
 
-def _count_off(log: Rows, by_time: Ints, stands: np.ndarray[Any, np.dtype[np.bool_]]) -> Ints | None:
+def _count_off(log: Rows, by_time: Ints, stands: Bools) -> Ints | None:
     """None if rows with the same moment are not in order of place, as they are when they arrive in order."""
     ranks, size, previous = np.empty(len(log), np.int32), 0, by_time[:0]
     for block in _blocks(len(log)):
@@ -185,7 +190,7 @@ def _count_off(log: Rows, by_time: Ints, stands: np.ndarray[Any, np.dtype[np.boo
 
 def _labels(log: Rows, rows: Ints, starts: Ints, worker_index: Ints, classes: ClassMap) -> Labels:
     """Uses up `rows`, whose memory becomes the workers' column."""
-    choice, lo, hi = (np.empty(len(rows), dtype) for dtype in (np.int16, np.int32, np.int32))
+    choice, lo, hi = np.empty(len(rows), np.int16), np.empty_like(rows), np.empty_like(rows)
     for block in _blocks(len(rows)):
         at = rows[block].astype(np.intp)
         choice[block], lo[block], hi[block] = classes.beliefs(log.label[at], log.lo[at], log.hi[at])

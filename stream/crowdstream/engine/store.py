@@ -16,6 +16,7 @@ from crowdstream.events.order import time_of
 from crowdstream.events.types import DELETED, YES_NO, Answer, Events, GoldEvent, LabelBatch, Ruling, Settings
 
 _TOO_MANY_CLASSES = f"a new class would take the project past its limit of {limits.PROJECT_CLASSES:,}"
+_TOO_MANY_WORKERS = f"a new worker would take the project past its limit of {limits.PROJECT_WORKERS:,}"
 _TOO_MANY_LABELS = f"the project has reached its limit of {limits.PROJECT_LABELS:,} labels"
 
 
@@ -42,6 +43,11 @@ class Store:
     @property
     def settings(self) -> Settings:
         return self._settings or Settings("", 0, 0)
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether no event has ever been added."""
+        return self.log.is_empty and not (self.answers or self.rulings or self._settings)
 
     def add_labels(self, batch: LabelBatch) -> list[Refusal]:
         batch, refusals = self._within_limits(batch)
@@ -124,9 +130,14 @@ class Store:
         if self.classes.unknown(batch.label.values):
             in_order = list(dict.fromkeys(batch.label.take(labels).cells()))
             if refused := self._admit_classes(in_order):
-                is_refused = np.array([name in refused for name in batch.label.values])
-                past[_TOO_MANY_CLASSES] = labels & is_refused[batch.label.codes]
+                past[_TOO_MANY_CLASSES] = labels & batch.label.among(refused)
                 labels = labels & ~past[_TOO_MANY_CLASSES]
+        if len(self.workers) + len(batch.worker.values) > limits.PROJECT_WORKERS:
+            unknown = self.workers.unknown(batch.worker.take(labels).cells())
+            past[_TOO_MANY_WORKERS] = labels & batch.worker.among(
+                set(unknown[max(0, limits.PROJECT_WORKERS - len(self.workers)) :])
+            )
+            labels = labels & ~past[_TOO_MANY_WORKERS]
         if len(self.log) + len(batch) > limits.PROJECT_LABELS:
             past[_TOO_MANY_LABELS] = labels & (labels.cumsum() > limits.PROJECT_LABELS - len(self.log))
         if not past:

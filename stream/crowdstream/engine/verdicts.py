@@ -26,7 +26,7 @@ class Verdict(msgspec.Struct, gc=False):
 
 def standing_tasks(project: Project) -> Ints:
     """The codes of the tasks that have a verdict, in the order they first appeared."""
-    return (project.board.now.status != TaskStatus.GONE).nonzero()[0]
+    return np.flatnonzero(project.board.now.status != TaskStatus.GONE)
 
 
 def columns(project: Project, tasks: Ints) -> dict[str, list[Any]]:

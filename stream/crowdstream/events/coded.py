@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from itertools import chain, count
 from typing import Any
@@ -49,9 +49,10 @@ class Coded:
         return list(map(self.values.__getitem__, self.codes.tolist()))
 
     def equals(self, value: Any) -> Bools:
-        if value not in self.values:
-            return np.zeros(len(self), bool)
-        return np.array([other == value for other in self.values])[self.codes]
+        return self.among({value}) if value in self.values else np.zeros(len(self), bool)
+
+    def among(self, values: Set[Any]) -> Bools:
+        return np.fromiter(map(values.__contains__, self.values), bool, len(self.values))[self.codes]
 
     def take(self, rows: Ints | Bools | slice) -> Coded:
         """The given rows, listing only the values that they use."""

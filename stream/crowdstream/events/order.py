@@ -34,6 +34,10 @@ def offset_of(place: _Number) -> _Number:
     return place >> INDEX_BITS
 
 
+def index_of(place: _Number) -> _Number:
+    return place & ((1 << INDEX_BITS) - 1)
+
+
 class RowOrder:
     """Stamps the rows of one stream that come from files or from Python, table after table."""
 

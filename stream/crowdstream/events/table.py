@@ -29,7 +29,9 @@ FIELDS: dict[Stream, tuple[str, ...]] = {
 }
 SETTINGS = ("target", "min_labels", "max_labels")
 
-Code = Literal["unreadable", "tombstone", "too_large", "missing_field", "bad_value", "limit"]
+Code = Literal[
+    "unreadable", "tombstone", "too_large", "missing_field", "bad_value", "limit", "expired", "no_vote"
+]
 
 
 @dataclass(frozen=True, slots=True)

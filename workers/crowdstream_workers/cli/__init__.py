@@ -22,7 +22,6 @@ COMMANDS = {
     "send": "play a recorded stream into Kafka",
     "record": "save the input topics to a file",
     "forget": "erase a project, or one person's data",
-    "set-method": "change the method that the stored data is served with",
     "experiment": "run one of the papers' experiments",
 }
 

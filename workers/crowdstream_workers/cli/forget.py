@@ -1,0 +1,35 @@
+"""`crowdstream forget`."""
+
+from __future__ import annotations
+
+import argparse
+
+from crowdstream.errors import CrowdstreamError
+from crowdstream_workers.settings import Settings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--project", required=True, metavar="P", help="the project to erase, or to erase from"
+    )
+    parser.add_argument("--worker", metavar="W", help="erase only this person's labels and records")
+
+
+def run(args: argparse.Namespace) -> int:
+    if "" in (args.project, args.worker):
+        raise CrowdstreamError("--project and --worker cannot be empty")
+    settings = Settings.from_env()
+    from crowdstream_workers import runtime
+    from crowdstream_workers.forget import forget
+
+    runtime.run(settings, forget(settings, args.project, args.worker))
+    what = f"project {args.project!r}"
+    if args.worker is not None:
+        what = f"worker {args.worker!r} in {what}"
+    print(
+        f"Erased {what} from the journal, Redis, and the verdict and worker topics.\n"
+        "Later events count afresh.\n"
+        "The input, alert and rejected topics keep their copies until their retention ends, and Kafka drops "
+        "superseded verdict and worker records when it next compacts those topics."
+    )
+    return 0

@@ -1,0 +1,138 @@
+"""A shard's projects in memory: journal entries in, outboxes out. It does no I/O."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+
+import msgspec
+from aiokafka import ConsumerRecord
+
+from crowdstream.engine import verdicts
+from crowdstream.engine.project import Project
+from crowdstream.engine.store import Refusal
+from crowdstream.events.export import export
+from crowdstream.events.order import index_of, offset_of, partition_of
+from crowdstream.events.table import Rejection
+from crowdstream.events.types import Events
+from crowdstream_workers.kafka import inputs, journal, state, topics
+from crowdstream_workers.service.context import Context
+from crowdstream_workers.service.holding import Holding
+from crowdstream_workers.service.outbox import Outbox, decode_key
+
+REPAIRS_A_COMMIT = 8_192
+"""Few enough that a new label's verdict does not wait long behind them."""
+
+_decode_verdict = msgspec.json.Decoder(verdicts.Verdict).decode
+
+
+class Reload(Exception):
+    """The journal says that what the shard was loaded with has changed."""
+
+
+class Ledger:
+    def __init__(
+        self, context: Context, stored: state.State, version: int, on_change: Callable[[], None]
+    ) -> None:
+        self._context, self.stored, self._on_change = context, stored, on_change
+        self.holdings: dict[str, Holding] = {}
+        self.position = 0
+        """The journal offset up to which events have been applied."""
+        self.has_forgotten_events = False
+        """Whether the journal still holds some that a request to forget has made void."""
+        self.behind = False
+        self.received_ms: list[int] = []
+        """When the entries applied since the last outbox came into Kafka."""
+        self._version = version
+        self._changed: dict[Holding, None] = {}
+        self._refused: list[Rejection] = []
+        for alert in stored.open_alerts:
+            self._holding(alert["project"]).project.alerts.open[alert["id"]] = alert
+
+    @property
+    def has_changes(self) -> bool:
+        return bool(self._changed)
+
+    @property
+    def backlog(self) -> int:
+        return sum(max(1, holding.backlog) for holding in self._changed)
+
+    def apply(self, records: Sequence[ConsumerRecord], live: bool) -> None:
+        entries = list(map(journal.decode, records))
+        if any(entry.state_end > self.stored.end or (live and entry.reload) for entry in entries):
+            raise Reload
+        self.behind = live and entries[-1].behind
+        reported = sum(record.offset < self.stored.refused for record in records)
+        self._add(entries[:reported], live)
+        for refusal in self._add(entries[reported:], live):
+            self._refused += self._rejections(refusal)
+        self.position = records[-1].offset + 1
+        if live:
+            self.received_ms += (entry.received_ms for entry in entries if entry.received_ms)
+
+    def recall_verdicts(self, records: Iterable[ConsumerRecord]) -> None:
+        """Learns from the verdict topic what has been emitted, by whichever owner."""
+        emitted: dict[str, list[verdicts.Verdict]] = {}
+        for key, value in {record.key: record.value for record in records}.items():
+            with suppress(msgspec.DecodeError, TypeError):  # Someone else's record.
+                verdict = (
+                    _decode_verdict(value)
+                    if value
+                    else verdicts.Verdict(*decode_key(key), None, 0, 0, "gone", 0)
+                )
+                emitted.setdefault(verdict.project, []).append(verdict)
+        for name, some in emitted.items():
+            verdicts.recall(self._holding(name).project, some)
+
+    def recall_workers(self, latest: dict[bytes, ConsumerRecord]) -> None:
+        for key, record in latest.items():
+            with suppress(msgspec.DecodeError, TypeError):
+                project, worker = decode_key(key)
+                self._holding(project).workers[worker] = record.value
+
+    def outbox(self) -> Outbox:
+        """Every fresh change, and a bounded share of the repairs for each project that has some."""
+        outbox, changed, self._changed = Outbox(self._version + 1), self._changed, {}
+        repairs = max(256, REPAIRS_A_COMMIT // max(1, len(changed)))
+        for holding in changed:
+            holding.drain(outbox, repairs)
+            if holding.backlog:
+                self._changed[holding] = None
+            elif holding.project.store.is_empty and not holding.project.stale:
+                del self.holdings[holding.project.name]
+        self._version += bool(outbox.records["verdicts"])
+        if self._refused:
+            outbox.add_rejections(self._refused, self.position)
+            self._refused = []
+        return outbox
+
+    def _add(self, entries: Sequence[journal.Entry], live: bool) -> list[Refusal]:
+        arrived = Events.join([entry.events() for entry in entries])
+        events = self.stored.erasures.filter(arrived)
+        self.has_forgotten_events |= len(events) < len(arrived)
+        self._context.metrics.labels_applied.inc(len(events.labels or ()))
+        refusals: list[Refusal] = []
+        for name, part in events.split(str).items():
+            holding = self._holding(name)
+            refusals += holding.project.add(part)
+            if live:
+                holding.behind = self.behind
+                self._context.refits.ask(holding)
+                self._mark(holding)
+        return refusals
+
+    def _holding(self, name: str) -> Holding:
+        if name not in self.holdings:
+            manifest = self._context.manifest
+            self.holdings[name] = Holding(Project(name, manifest.method, manifest.options), self._mark)
+        return self.holdings[name]
+
+    def _mark(self, holding: Holding) -> None:
+        self._changed[holding] = None
+        self._on_change()
+
+    def _rejections(self, refusal: Refusal) -> Iterable[Rejection]:
+        for stream, moment, place, event in export(refusal.events):
+            source = topics.partition(self._context.settings, stream, partition_of(moment))
+            where = {**inputs.place(source, offset_of(place)), "index": index_of(place)}
+            yield Rejection(where, "limit", refusal.reason, event)

@@ -1,0 +1,128 @@
+"""One live process: its parts, their supervision, and what it tells the HTTP server."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+from redis.exceptions import RedisError
+
+from crowdstream.engine.project import Project
+from crowdstream.events.table import Stream
+from crowdstream_workers import redis_keys
+from crowdstream_workers.backend import Unavailable
+from crowdstream_workers.kafka import clients, topics
+from crowdstream_workers.kafka.publisher import Publisher
+from crowdstream_workers.service import gauges, tasks
+from crowdstream_workers.service.context import Context
+from crowdstream_workers.service.ingest import Ingest
+from crowdstream_workers.service.owner import Owner
+from crowdstream_workers.service.watch import PROBE_SECONDS
+
+_PUBLISH_SECONDS = 10
+
+log = logging.getLogger(__name__)
+
+
+class Process:
+    """A `Backend`."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._settings = context, context.settings
+        self._ingest, self._owner = Ingest(context), Owner(context)
+        self._publisher = Publisher(context.settings)
+        self._redis_up = True
+
+    async def run(self) -> None:
+        """Runs until cancelled. A server's fault is waited out; any other error ends it."""
+        context = self._context
+        try:
+            await tasks.race(
+                self._keep_up("ingest", self._run_ingest),
+                self._keep_up("shard", self._owner.run),
+                *(context.watch.run(), context.refits.run(), self._watch_redis()),
+            )
+        finally:
+            await tasks.together(self._owner.stop(), self._publisher.aclose())
+
+    async def _run_ingest(self) -> None:
+        self._ingest = Ingest(self._context)
+        await self._ingest.run()
+
+    async def _keep_up(self, group: str, stay: Callable[[], Awaitable[None]]) -> None:
+        while True:
+            try:
+                await stay()
+            except clients.FAULTS as error:
+                self._context.metrics.session_restarts.inc()
+                level = logging.WARNING if self._context.watch.kafka_up else logging.DEBUG
+                log.log(
+                    level, "joining the %s group again: %s", group, clients.describe(self._settings, error)
+                )
+            await asyncio.sleep(0.5)
+
+    async def _watch_redis(self) -> None:
+        while True:
+            await asyncio.sleep(PROBE_SECONDS)
+            try:
+                self._redis_up = bool(await self._context.redis.ping())
+            except (RedisError, OSError):
+                self._redis_up = False
+
+    def obstacles(self) -> list[str]:
+        watch, assigned, shards = self._context.watch, self._owner.assigned, self._owner.shards
+        mirrors = [shard.mirror for shard in shards.values() if shard.mirror]
+        found = {
+            "Kafka does not answer": not watch.kafka_up,
+            "Redis does not answer": not self._redis_up,
+            "joining Kafka's consumer groups": assigned is None or not self._ingest.joined,
+            "loading shards": len(mirrors) < len(assigned or ()),
+            "the worker tables in Redis are not up to date": not all(mirror.whole for mirror in mirrors),
+            "records are waiting in Kafka but none is being read": any(each.slow for each in watch.readers),
+        }
+        return [obstacle for obstacle, holds in found.items() if holds]
+
+    def render_metrics(self) -> bytes:
+        metrics = self._context.metrics
+        metrics.ready.set(not self.obstacles())
+        metrics.dependency_up.labels("redis").set(self._redis_up)
+        gauges.update(self._context, list(self._owner.shards.values()), self.projects())
+        return metrics.render()
+
+    async def publish(self, stream: Stream, events: Sequence[dict[str, Any]]) -> None:
+        try:
+            async with asyncio.timeout(_PUBLISH_SECONDS):
+                await self._publisher.publish(stream, events)
+        except clients.FAULTS:
+            raise Unavailable("Kafka did not confirm the events; sending them again is safe") from None
+
+    async def owner(self, project: str) -> str | None:
+        addresses = await self._addresses([topics.shard_of(project, self._context.manifest.shards)])
+        return addresses[0] if addresses else None
+
+    async def peers(self) -> list[str]:
+        return await self._addresses(range(self._context.manifest.shards))
+
+    async def _addresses(self, numbers: Sequence[int]) -> list[str]:
+        """Of the other processes that own these shards."""
+        ours = self._owner.shards
+        keys = [redis_keys.of_shard(self._settings, number).owner for number in numbers if number not in ours]
+        try:
+            held: list[Any] = await self._context.redis.mget(keys) if keys else []
+        except (RedisError, OSError):
+            raise Unavailable("Redis, which knows each project's owner, does not answer") from None
+        found = {(address or b"").decode() for address in held}
+        if found & {"", self._context.address} or any(ours[n].ledger is None for n in numbers if n in ours):
+            raise Unavailable("a shard is being loaded by its new owner; try again shortly")
+        return sorted(found)
+
+    def project(self, name: str) -> Project | None:
+        shard = self._owner.shards.get(topics.shard_of(name, self._context.manifest.shards))
+        holding = shard.ledger.holdings.get(name) if shard and shard.ledger else None
+        return holding.project if holding else None
+
+    def projects(self) -> list[Project]:
+        ledgers = [shard.ledger for shard in self._owner.shards.values() if shard.ledger]
+        return [holding.project for ledger in ledgers for holding in ledger.holdings.values()]

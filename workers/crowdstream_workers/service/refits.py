@@ -1,0 +1,124 @@
+"""When refits run: beside the feed, within a share of the CPU, and once more when the feed goes quiet."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+from crowdstream_workers.metrics import Metrics
+from crowdstream_workers.service import tasks
+from crowdstream_workers.service.holding import Holding, Refitted
+
+LARGE_LABELS = 50_000
+"""Larger projects have a thread of their own, so that a small one never waits for them."""
+QUIET_SECONDS = 0.25
+WAIT_SECONDS = 1.0
+"""How long a project that is never quiet waits for a refit, at least."""
+WAIT_BEHIND_SECONDS = 15.0
+"""The same while a backlog of input is being worked off, when a refit would be out of date at once."""
+REST = 2.0
+"""Seconds of rest for each second of refitting: a third of one core."""
+_POLL_SECONDS = 0.05
+
+
+@dataclass
+class _Rest:
+    until: float = 0.0
+    borrowed: bool = False
+    """Whether the last refit began during its rest, because the feed had gone quiet."""
+
+
+class _Lane:
+    def __init__(self, name: str) -> None:
+        self.thread = tasks.Thread(f"refit-{name}")
+        self.waiting: dict[Holding, float] = {}
+        """Since when, oldest first."""
+        self.wake = asyncio.Event()
+        self.rest_until = 0.0
+
+
+class Refits:
+    def __init__(self, metrics: Metrics) -> None:
+        self._metrics = metrics
+        self._lanes = (_Lane("small"), _Lane("large"))
+        self._running: dict[Holding, float] = {}
+        self._rests: WeakKeyDictionary[Holding, _Rest] = WeakKeyDictionary()
+        self._asked_at = 0.0
+
+    @property
+    def age(self) -> float:
+        """How long the oldest event has waited for a refit."""
+        since = [
+            *self._running.values(),
+            *(next(iter(lane.waiting.values())) for lane in self._lanes if lane.waiting),
+        ]
+        return time.monotonic() - min(since) if since else 0.0
+
+    def ask(self, holding: Holding) -> None:
+        """Says that events have been added."""
+        self._asked_at = holding.added_at = time.monotonic()
+        small, lane = self._lanes[0], self._lane(holding)
+        if holding not in lane.waiting:
+            lane.waiting[holding] = small.waiting.pop(holding, self._asked_at)
+            lane.wake.set()
+
+    def drop(self, holding: Holding) -> None:
+        for lane in self._lanes:
+            lane.waiting.pop(holding, None)
+
+    async def now(self, holding: Holding) -> float:
+        """Refits it with no regard for rests. Gives the CPU seconds that took."""
+        job = holding.begin_refit()
+
+        def timed() -> tuple[float, Refitted, float]:
+            return time.thread_time(), job(), time.thread_time()
+
+        began, result, ended = await self._lane(holding).thread.run(timed)
+        holding.finish_refit(result)
+        self._metrics.refit_seconds.observe(ended - began)
+        return ended - began
+
+    async def run(self) -> None:
+        await tasks.together(*map(self._serve, self._lanes))
+
+    def _lane(self, holding: Holding) -> _Lane:
+        return self._lanes[len(holding.project.store.log) > LARGE_LABELS]
+
+    async def _serve(self, lane: _Lane) -> None:
+        while True:
+            if not lane.waiting:
+                lane.wake.clear()
+                await lane.wake.wait()
+            elif (holding := self._next(lane)) is None:
+                await asyncio.sleep(_POLL_SECONDS)
+            else:
+                await self._refit(lane, holding)
+
+    def _next(self, lane: _Lane) -> Holding | None:
+        now = time.monotonic()
+        all_quiet = now - self._asked_at >= QUIET_SECONDS
+        if now < lane.rest_until and not all_quiet:
+            return None
+        for holding, since in lane.waiting.items():
+            silence = now - holding.added_at
+            if holding.behind:
+                due = silence >= WAIT_SECONDS or now - since >= WAIT_BEHIND_SECONDS
+            else:
+                due = silence >= QUIET_SECONDS or now - since >= WAIT_SECONDS
+            rest = self._rests.get(holding)
+            rested = rest is None or now >= rest.until or (silence >= QUIET_SECONDS and not rest.borrowed)
+            if due and rested and holding not in self._running:
+                return holding
+        return None
+
+    async def _refit(self, lane: _Lane, holding: Holding) -> None:
+        self._running[holding] = lane.waiting.pop(holding)
+        owed = max(0.0, self._rests.get(holding, _Rest()).until - time.monotonic())
+        try:
+            seconds = await self.now(holding)
+        finally:
+            del self._running[holding]
+        lane.rest_until = time.monotonic() + REST * seconds
+        self._rests[holding] = _Rest(lane.rest_until + owed, borrowed=owed > 0)
