@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crowdstream.crowd import NO_CLASS, Crowd, Floats
-from crowdstream.detection.votes import TINY, Tally, Votes, others, ratio
+from crowdstream.crowd import NO_CLASS, Bools, Crowd, Floats
+from crowdstream.detection.votes import TINY, Tally, Votes, others, ratio, totals
 
 MAX_CHANCE = 0.95
 UNDECIDED_WEIGHT = 0.3
@@ -32,8 +32,11 @@ class Skill(NamedTuple):
         scale = np.maximum(np.maximum(par, np.abs(gain) / MAX_SKILL), 1e-6)
         return cls(gain / scale, np.where(par > 1e-6, noise / scale**2, 1e6).clip(1e-6, 1e6))
 
+    def of_workers(self, workers: Bools) -> Skill:
+        return Skill(self.value[workers], self.variance[workers])
+
     def shrunk(self, toward: Floats | float, variance: float) -> Floats:
-        return toward + (self.value - toward) * variance / (variance + self.variance)
+        return toward + ratio((self.value - toward) * variance, variance + self.variance)
 
 
 class Marks(NamedTuple):
@@ -54,12 +57,12 @@ def answer_chance(crowd: Crowd) -> Floats:
     """For each class, the chance that it is right as a blind guess on a task with an answer."""
     tasks = np.flatnonzero(crowd.answer != NO_CLASS)
     shown = crowd.labels.starts[tasks + 1] - crowd.labels.starts[tasks]
-    return _chance(np.bincount(crowd.answer[tasks], shown, crowd.labels.n_classes))
+    return class_chance(totals(crowd.answer[tasks], shown, crowd.labels.n_classes))
 
 
-def _chance(counts: Floats) -> Floats:
+def class_chance(counts: Floats) -> Floats:
     """Class shares. The cap leaves agreement worth a little where nearly every task has one class."""
-    shares = (counts + 1 / len(counts)) / (counts.sum() + 1)
+    shares = ratio(counts + 1 / len(counts), counts.sum() + 1)
     top = shares.max()
     if top <= MAX_CHANCE:
         return shares
@@ -88,13 +91,15 @@ class Consensus:
         perfect = 1 - chance @ chance
         usual = max((pull @ gain + 6 * perfect) / (pull.sum() + 10), perfect / 4)
         par = (others(task, pull * gain) + 2 * usual) / (others(task, pull) + 2)
+        # Experts tend to be asked where the crowd went wrong, so an error that peers share is excused.
+        gain -= par.clip(None, 0) * ~votes.gold[votes.answered]
         return Marks(gain, par.clip(0), np.full(len(gain), (gain @ gain + perfect / 2) / (len(gain) + 1)))
 
 
 def _against_peers(votes: Votes, pull: Floats) -> Marks:
     """Par is the agreement among the peers alone: the task's pairs, less those that include the label."""
     task = votes.task
-    chance = _chance(np.bincount(votes.choice, pull * ~votes.gold, votes.n_classes))[votes.choice]
+    chance = class_chance(totals(votes.choice, pull * ~votes.gold, votes.n_classes))[votes.choice]
     same, peers = others(votes.cell, pull), others(task, pull)
     excess = same - chance * peers
     agreeing, pairs = pull * excess, pull * peers
@@ -106,13 +111,22 @@ def _against_peers(votes: Votes, pull: Floats) -> Marks:
     return Marks(gain, par, reach**2 * ratio(gain @ gain, reach @ reach))
 
 
-def weights(regular: Skill, prior: Floats) -> Floats:
-    """Workers count as peers by their skill, from a little above 0, so that guessers count for nothing."""
-    return (regular.shrunk(prior, 0.5**2) - 0.15).clip(0, 1.2)
-
-
 def measure(sample: list[Votes], consensus: Consensus) -> tuple[Skill, Skill]:
     tally = Tally(len(consensus.weight))
     for votes in sample:
         tally.add(votes, **consensus.marks(votes)._asdict())
     return skills(tally)
+
+
+def weight_of(skill: Floats) -> Floats:
+    """Workers count as peers from a little above no skill, so that guessers count for nothing."""
+    return (skill - 0.15).clip(0, 1.2)
+
+
+def settle(sample: list[Votes], chance: Floats, prior: Floats, rounds: int) -> Floats:
+    """Each worker's skill on regular work, when peers count by their own. It starts from `prior`."""
+    skill = prior
+    for _ in range(rounds):
+        regular, _ = measure(sample, Consensus(weight_of(skill), chance))
+        skill = regular.shrunk(prior, 0.5**2)
+    return skill

@@ -13,6 +13,7 @@ import numpy as np
 
 from crowdstream.crowd import Floats
 from crowdstream.detection.consensus import Skill
+from crowdstream.detection.votes import ratio
 
 GRID = np.linspace(-1.5, 1.5, 31, dtype=np.float32)
 LEAST_HONEST_SKILL = 0.2
@@ -38,7 +39,7 @@ BASE_RATE_WORKERS = 10
 
 def _bell(centre: Floats | float, spread: float) -> Floats:
     curve: Floats = np.exp(-0.5 * ((GRID - centre) / spread) ** 2)
-    return curve / curve.sum(axis=-1, keepdims=True)
+    return ratio(curve, curve.sum(axis=-1, keepdims=True))
 
 
 def _priors() -> Floats:
@@ -90,3 +91,11 @@ def posterior(factors: Floats) -> Floats:
         rates = (workers + BASE_RATE_WORKERS * BASE_RATES) / (len(factors) + BASE_RATE_WORKERS)
     chances: Floats = factors * rates / (factors @ rates)[:, None]
     return chances
+
+
+def rate_evidence(hits: Floats, trials: Floats, rate: Floats | float, null_rate: Floats | float) -> Floats:
+    """The log likelihood ratio of `rate` to `null_rate`: Wald's sequential test."""
+    evidence: Floats = hits * np.log(rate / null_rate) + (trials - hits) * np.log(
+        (1 - rate) / (1 - null_rate)
+    )
+    return evidence

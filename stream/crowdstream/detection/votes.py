@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -18,15 +18,26 @@ def numbered(key: Ints, limit: int) -> Ints:
     return key if limit <= 4 * len(key) + 4096 else np.unique(key, return_inverse=True)[1]
 
 
-def ratio(part: Floats | Ints, whole: Floats | Ints) -> Floats:
+def ratio(part: Floats | Ints, whole: Floats | Ints | float) -> Floats:
     """`part / whole` for a sum of weights `whole`; 0 where both are 0."""
-    share: Floats = part / np.maximum(whole, TINY)
+    share: Floats = np.true_divide(part, np.maximum(whole, TINY))
     return share
+
+
+def totals(group: Ints | Bools, values: Floats | Bools | Ints, size: int = 0) -> Floats:
+    return np.bincount(group, values, size).astype(float, copy=False)
+
+
+def rarity(worker: Ints, value: Ints) -> Floats:
+    """For each label, the share of its worker's labels that have another value."""
+    values = int(value.max(initial=0)) + 1
+    habit = numbered(worker * values + value, (int(worker.max(initial=0)) + 1) * values)
+    return 1 - ratio(np.bincount(habit)[habit], np.bincount(worker)[worker])
 
 
 def others(group: Ints, values: Floats | Bools) -> Floats:
     """For each row, the sum of `values` over the other rows of its group."""
-    sums: Floats = np.bincount(group, values)[group] - values
+    sums: Floats = totals(group, values)[group] - values
     return sums
 
 
@@ -41,7 +52,7 @@ class Votes:
         self.choice = labels.choice.astype(np.intp)
         self.cell = numbered(self.task * self.n_classes + self.choice, labels.n_tasks * self.n_classes)
         """The same for labels that make the same choice on the same task."""
-        floor = 2 * (SCALE // self.n_classes)
+        floor = 2 * (SCALE // self.n_classes) if self.n_classes > 1 else 0
         self.strength: Floats = (labels.lo + labels.hi - floor) / (2 * SCALE - floor)
         """From 0 for a label that favours nothing, to 1 for a certain one."""
         self.decided: Bools = self.strength > 0
@@ -54,8 +65,12 @@ class Votes:
         self.gold[self.answered] = ~crowd.audit[task]
 
     @classmethod
-    def blocks(cls, crowd: Crowd, size: int = BLOCK_LABELS) -> Iterator[Votes]:
-        return (cls(crowd, *block) for block in crowd.labels.blocks(size) if len(block[2]))
+    def blocks(cls, crowd: Crowd, made: Sequence[Votes] = ()) -> Iterator[Votes]:
+        """Of about equal size, so that each is a fair sample. The first of them may be `made` already."""
+        size = len(crowd.labels) // (len(crowd.labels) // BLOCK_LABELS + 1) + 1
+        blocks = (block for block in crowd.labels.blocks(size) if len(block[2]))
+        for number, block in enumerate(blocks):
+            yield made[number] if number < len(made) else cls(crowd, *block)
 
     @classmethod
     def of_tasks(cls, crowd: Crowd, tasks: Ints) -> Votes:
@@ -73,8 +88,18 @@ class Votes:
         """`2 * worker` for regular work, and one more for gold."""
         return 2 * self.worker + self.gold
 
-    def by_worker(self, values: Floats | Bools) -> Floats:
-        return np.bincount(self.worker, values, self.crowd.n_workers).astype(float, copy=False)
+    @property
+    def confidence(self) -> Floats:
+        """The interval paper's confidence of each label: the least belief that it puts in its choice."""
+        return ratio(self.labels.lo, SCALE)
+
+    def favourite(self, weight: Floats) -> tuple[Ints, Floats]:
+        """For each task, the class with the most weight, and that weight."""
+        support, most = totals(self.cell, weight)[self.cell], np.zeros(self.labels.n_tasks)
+        np.maximum.at(most, self.task, support)
+        choice, leading = np.zeros(len(most), np.intp), np.flatnonzero(support == most[self.task])
+        np.maximum.at(choice, self.task[leading], self.choice[leading])
+        return choice, most
 
     def peer_mean(self, values: Floats, weight: Floats) -> Floats:
         """The weighted mean of the peers' values. Without peers it is the mean over all these labels."""
@@ -82,6 +107,17 @@ class Votes:
         usual = weighted.sum() / max(weight.sum(), TINY)
         mean: Floats = (others(self.task, weighted) + prior * usual) / (others(self.task, weight) + prior)
         return mean
+
+
+def sample_of(crowd: Crowd) -> list[Votes]:
+    """The first tasks: all of a small crowd, and of a large one enough to see each worker at work."""
+    most = max(400_000, len(crowd.labels) // 10)
+    wanted, sample = min(max(100 * crowd.n_workers, 100_000), most), []
+    for votes in Votes.blocks(crowd):
+        sample.append(votes)
+        if (wanted := wanted - len(votes)) <= 0:
+            break
+    return sample
 
 
 class Tally:

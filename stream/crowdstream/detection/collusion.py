@@ -1,0 +1,208 @@
+"""Workers who agree with one another far more than their skill explains: they collude, or copy.
+
+Two workers who each reach a kappa of `k` with outsiders, who reach `u` among themselves, should reach
+`k * k / u` with each other. Small rings show in the pairs that share many tasks. Large rings show as a
+group, even where no two members share more than a task or two.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from crowdstream.crowd import SCALE, Bools, Crowd, Floats, Ints, ranges
+from crowdstream.detection.camps import CLEAR_MINORITY, Field
+from crowdstream.detection.consensus import class_chance
+from crowdstream.detection.hypotheses import rate_evidence
+from crowdstream.detection.votes import TINY, Tally, Votes, numbered, others, rarity, ratio, totals
+from crowdstream.findings import NO_GROUP
+
+LEAST_SHARED = 8
+MOST_PAIRS = 500_000
+MOST_NEIGHBOURS = 128
+MOST_MISMATCH = 0.08
+SLACK = 0.6
+"""Hard tasks make honest workers err together, so they may differ only this share as often as expected."""
+
+
+class Standing(NamedTuple):
+    """What else is known of each worker."""
+
+    gold_kappa: Floats
+    traitor: Bools
+    """Their regular work is against the truth, so agreeing on it cannot be put down to skill."""
+
+
+@dataclass(frozen=True)
+class Rings:
+    """One entry a worker."""
+
+    group: Ints
+    shared: Floats
+    """Tasks that another member of the group labelled too."""
+    matching: Floats
+    """The share of those labels that match theirs."""
+    source: Bools
+    """They nearly always label first, so they may only have been copied from."""
+
+
+def find(field: Field, standing: Standing, seeds: list[Floats]) -> Rings:
+    """`seeds` weigh the workers among whom a large ring may hide."""
+    crowd = field.sample[0].crowd
+    links = [_linked_pairs(crowd, standing)]
+    for seed in seeds:
+        members = np.flatnonzero(_ring(field, standing, seed))
+        links.append((members, members[:1].repeat(len(members))))
+    one, other = (np.concatenate(ends) for ends in zip(*links, strict=True))
+    return _describe(crowd, _components(one, other, crowd.n_workers))
+
+
+def _expected_kappa(outside: Floats, among_outsiders: float, gold: Floats, traitor: Floats) -> Floats:
+    """Experts agree even where a weak crowd is wrong, so good gold raises what is expected of them."""
+    if among_outsiders < 0.05:
+        return np.ones(len(outside))
+    kappa = outside**2 / among_outsiders
+    kappa = np.maximum(kappa, np.minimum(gold**2, kappa + 0.35))
+    return np.where(traitor > 0.9, np.minimum(kappa, 0.6), kappa)
+
+
+def _evidence(differing: Floats, shared: Floats, expected_rate: Floats) -> Floats:
+    """A log e-value for differing an eighth as often as independent workers would."""
+    rate = SLACK * expected_rate
+    tested = (rate > 0.06) & (differing <= MOST_MISMATCH * shared)
+    rate = rate.clip(0.06)
+    return np.where(tested, rate_evidence(differing, shared, np.minimum(rate / 8, 0.03), rate), 0)
+
+
+def _linked_pairs(crowd: Crowd, standing: Standing) -> tuple[Ints, Ints]:
+    votes, first, second = _pairs(crowd)
+    match = votes.choice[first] == votes.choice[second]
+    keys, pair, kept = _frequent(votes.worker[first] * crowd.n_workers + votes.worker[second], match)
+    ends = np.divmod(keys, crowd.n_workers)
+    if not len(keys):
+        return ends
+    evidence = _same_choices(votes, first[kept], second[kept], pair, standing)
+    if (votes.labels.lo < SCALE).any():
+        evidence = np.maximum(evidence, _same_beliefs(votes, first, second, kept, pair))
+    linked = evidence > np.log(1000 * crowd.n_workers)
+    return ends[0][linked], ends[1][linked]
+
+
+def _pairs(crowd: Crowd) -> tuple[Votes, Ints, Ints]:
+    """The first tasks, as many as the budget allows, and the rows of each pair of decided labels on them."""
+    counts = np.diff(crowd.labels.starts[: MOST_PAIRS // 2])
+    cost = np.cumsum(counts * np.minimum(counts / 2, MOST_NEIGHBOURS))
+    votes = Votes.of_tasks(crowd, np.arange(min(int(cost.searchsorted(MOST_PAIRS)) + 1, len(counts))))
+    rows = np.flatnonzero(votes.decided)
+    place, task = np.arange(len(rows)), votes.task[rows]
+    later = np.minimum(np.cumsum(np.bincount(task))[task] - place - 1, MOST_NEIGHBOURS)
+    later[np.cumsum(later) > 2 * MOST_PAIRS] = 0
+    return votes, rows.repeat(later), rows[ranges(place + 1, later)]
+
+
+def _frequent(key: Ints, match: Bools) -> tuple[Ints, Ints, Ints]:
+    """The keys that come often and nearly always match; and for each use of one, which, and where."""
+    ordered = np.sort(2 * key + ~match)
+    edges = np.flatnonzero(np.diff(ordered >> 1, prepend=-1, append=-1))
+    shared, differing = np.diff(edges), np.diff(np.cumsum(np.append(0, ordered & 1))[edges])
+    keys = ordered[edges[:-1][(shared >= LEAST_SHARED) & (differing <= MOST_MISMATCH * shared)]] >> 1
+    kept = np.flatnonzero(np.isin(key, keys))
+    return keys, keys.searchsorted(key[kept]), kept
+
+
+def _same_choices(votes: Votes, first: Ints, second: Ints, pair: Ints, standing: Standing) -> Floats:
+    def mean(values: Floats | Bools) -> Floats:
+        return totals(pair, 0.5 * values[first] + 0.5 * values[second]) / shared
+
+    chance = class_chance(totals(votes.choice, votes.decided, votes.n_classes))[votes.choice]
+    peers, same = others(votes.task, votes.decided), others(votes.cell, votes.decided)
+    usual = _kappa(same, peers, chance, votes.decided & ~votes.gold)
+    shared, match = totals(pair, np.ones(len(pair))), votes.choice[first] == votes.choice[second]
+    outsiders = peers[first] - 1
+    excess = totals(pair, same[first] - match - chance[first] * outsiders)
+    mass = totals(pair, (1 - chance[first]) * outsiders)
+    outside = np.where(mass > shared / 8, ratio(excess, mass), 1)
+    gold, traitor = (mean(figure[votes.worker]) for figure in standing)
+    expected = mean(rarity(votes.worker, votes.choice)) * (1 - _expected_kappa(outside, usual, gold, traitor))
+    return _evidence(totals(pair, ~match), shared, expected)
+
+
+def _kappa(same: Floats, peers: Floats, chance: Floats, counted: Bools) -> float:
+    weight = counted / peers.clip(1)
+    return float(weight @ (same - chance * peers) / max(weight @ ((1 - chance) * peers), TINY))
+
+
+def _same_beliefs(votes: Votes, first: Ints, second: Ints, kept: Ints, pair: Ints) -> Floats:
+    """Identical bounds, beyond what favourite values and the rest of the crowd would give."""
+    belief = np.unique(votes.labels.lo.astype(np.int64) * (SCALE + 1) + votes.labels.hi, return_inverse=True)[
+        1
+    ]
+    hedged = votes.labels.lo < SCALE
+    telling = (hedged[first] | hedged[second]) & (votes.choice[first] == votes.choice[second])
+    differ = telling & (belief[first] != belief[second])
+    rare, shared = rarity(votes.worker, belief), totals(pair, telling[kept])
+    own = ratio(totals(pair, telling[kept] * np.minimum(rare[first[kept]], rare[second[kept]])), shared)
+    expected = np.minimum(own, differ.sum() / max(telling.sum(), 1))
+    return _evidence(totals(pair, differ[kept]), shared, expected * (1 + expected / 2))
+
+
+def _ring(field: Field, standing: Standing, seed: Floats) -> Bools:
+    """The members of the tightest set that `seed` leads to, if it is too tight to be honest."""
+    nobody, weight = np.zeros(len(seed), bool), seed
+    for least in (0.0, 0.5, 0.65, 0.75):
+        if np.count_nonzero(weight) < 3:
+            return nobody
+        affinity = field.affinity(weight)
+        kappa = ratio(affinity.excess, affinity.mass + 0.1 * weight.max()).clip(0)
+        weight = kappa**6 * (kappa > least)
+    members = ratio(affinity.excess, affinity.mass) > 0.85
+    evidence = _ring_evidence(field, standing, members & (affinity.z > 1))
+    members &= evidence > np.log(100)
+    if members.sum() < 3 or evidence[members].sum() < 2 * members.sum() * np.log(len(seed)) ** 0.5 + 30:
+        return nobody
+    expert = standing.gold_kappa[members].mean() > 0.84
+    return nobody if expert and members.mean() > CLEAR_MINORITY else members
+
+
+def _ring_evidence(field: Field, standing: Standing, members: Bools) -> Floats:
+    if members.sum() < 3:
+        return np.zeros(len(members))
+    tally, outsiders = Tally(len(members)), field.affinity(~members)
+    for votes, stake in zip(field.sample, field.stakes, strict=True):
+        member = members[votes.worker] & votes.decided
+        mates = others(votes.task, member)
+        met = member & (mates > 0)
+        differing = met * (1 - ratio(others(votes.cell, member), mates))
+        tally.add(votes, shared=met, differing=differing, by_chance=met * stake)
+    gold, traitor = (figure[members].mean(keepdims=True) for figure in standing)
+    kappa = _expected_kappa(np.array([outsiders.pooled(members)]), outsiders.pooled(~members), gold, traitor)
+    shared, differing, by_chance = (tally[name][:, 0] for name in ("shared", "differing", "by_chance"))
+    return _evidence(differing, shared, ratio(by_chance, shared) * (1 - kappa))
+
+
+def _components(one: Ints, other: Ints, n_workers: int) -> Ints:
+    """For each linked worker, the lowest worker that links lead to."""
+    root = np.arange(n_workers)
+    while (root[one] != root[other]).any():
+        np.minimum.at(root, np.maximum(root[one], root[other]), np.minimum(root[one], root[other]))
+        while (root != root[root]).any():
+            root = root[root]
+    return np.where(np.bincount(root)[root] > 1, root, NO_GROUP).astype(np.int32)
+
+
+def _describe(crowd: Crowd, group: Ints) -> Rings:
+    shared, matching, first = np.zeros((3, len(group)))
+    for _, rows, labels in crowd.labels.blocks() if (group != NO_GROUP).any() else ():
+        kept = np.flatnonzero(group[labels.worker] != NO_GROUP)
+        worker, order = labels.worker[kept], crowd.order[rows][kept]
+        team = np.unique(labels.task[kept] * len(group) + group[worker], return_inverse=True)[1]
+        cell, mates = team * labels.n_classes + labels.choice[kept], np.bincount(team)[team] - 1
+        earliest = np.full(len(team), np.iinfo(order.dtype).max, order.dtype)
+        np.minimum.at(earliest, team, order)
+        cell = numbered(cell, len(team) * labels.n_classes)
+        np.add.at(shared, worker, 1.0 * (mates > 0))
+        np.add.at(matching, worker, ratio(np.bincount(cell)[cell] - 1, mates))
+        np.add.at(first, worker, 1.0 * ((mates > 0) & (order == earliest[team])))
+    return Rings(group, shared, ratio(matching, shared), first > 0.95 * shared)

@@ -1,0 +1,133 @@
+"""Workers who turn bad: the moment in each history that best parts good work from poor."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from crowdstream.crowd import NO_CLASS, Bools, Crowd, Floats, Ints, spans, starts_of
+from crowdstream.detection.consensus import Marks, Skill
+from crowdstream.detection.hypotheses import Kind, bayes_factors
+from crowdstream.detection.votes import BLOCK_LABELS, Votes, ratio, totals
+
+MARK_BITS = 10
+MARK_UNIT = 500
+LEAST_BEFORE, LEAST_AFTER = 8, 5
+LEAST_Z_BY_CLASS = 2.5
+LABELS_A_MOMENT = 5
+"""Turning points closer than this are one hypothesis, when paying for the search."""
+
+
+class Turns(NamedTuple):
+    """One entry a worker; all 0 for those with no sign of a turn."""
+
+    factor: Floats
+    """The Bayes factor for a turn, against steady honest work."""
+    order: Ints
+    labels_before: Ints
+    skill_before: Floats
+    skill_after: Floats
+
+
+class History:
+    """Each label's worker, order, gain and par in one 64-bit word, so that a sort in place lines them up."""
+
+    def __init__(self, crowd: Crowd) -> None:
+        self._words = np.empty(len(crowd.labels), np.int64)
+        self._order_bits = 63 - 2 * MARK_BITS - crowd.n_workers.bit_length()
+        self._first = int(crowd.order.min())
+        self._coarsen = max((int(crowd.order.max()) - self._first).bit_length() - self._order_bits, 0)
+
+    def add(self, votes: Votes, marks: Marks) -> None:
+        order = (votes.crowd.order[votes.rows].astype(np.int64) - self._first) >> self._coarsen
+        word = votes.worker << self._order_bits | order
+        for mark in (marks.gain, marks.par):
+            word <<= MARK_BITS
+            word |= (mark.clip(-1, 1) * MARK_UNIT + (MARK_UNIT + 0.5)).astype(np.int64)
+        self._words[votes.rows] = word
+
+    def turns(self, counts: Ints) -> Turns:
+        """Given how many labels each worker has."""
+        found, starts = np.zeros((8, len(counts))), starts_of(counts)
+        self._words.sort()
+        for workers in spans(starts, BLOCK_LABELS):
+            present = workers.start + np.flatnonzero(counts[workers])
+            if len(present):
+                words = self._words[starts[workers.start] : starts[workers.stop]]
+                found[:, present] = self._best_splits(words, counts[present])
+        order, split = found[:2].astype(np.int64)
+        before, after = Skill.of(*found[2::2]), Skill.of(*found[3::2])
+        factor = np.zeros(len(counts))
+        dropped = (split > 0) & (before.value - after.value > 2 * np.sqrt(before.variance + after.variance))
+        if dropped.any():
+            factors = bayes_factors(before.of_workers(dropped), after.of_workers(dropped))
+            either = (factors[:, Kind.SLACKER] + factors[:, Kind.TRAITOR]) / 2
+            factor[dropped] = either * LABELS_A_MOMENT / counts[dropped]
+        return Turns(factor, (order << self._coarsen) + self._first, split, before.value, after.value)
+
+    def _best_splits(self, words: Ints, counts: Ints) -> list[Floats | Ints]:
+        """Each worker's order and labels at the split, then gain, par and noise, each before and after."""
+        gain, par = (((words >> shift) & (2**MARK_BITS - 1)) - MARK_UNIT for shift in (MARK_BITS, 0))
+        starts, running = starts_of(counts), [starts_of(column) for column in (gain, par, gain * gain)]
+        first, last = starts[:-1], starts[1:]
+        at = _steepest_drop(running[0], running[1], starts)
+        sums = [(run[b] - run[a]) / MARK_UNIT for run in running for a, b in ((first, at), (at, last))]
+        usual_noise = (sums[4] + sums[5]) / counts
+        sums[4] = (sums[4] + usual_noise * (at - first)) / (2 * MARK_UNIT)
+        sums[5] = (sums[5] + usual_noise * (last - at)) / (2 * MARK_UNIT)
+        return [(words[at] >> 2 * MARK_BITS) & (2**self._order_bits - 1), at - first, *sums]
+
+
+def confirmed(crowd: Crowd, turns: Turns, weight: Floats) -> Turns:
+    """Only the turns that hold class by class, by the Mantel-Haenszel test.
+
+    A worker who always favours one class seems to turn when the feed moves on to another.
+    """
+    accused = turns.factor > 1
+    if not accused.any():
+        return turns
+    parts = [
+        _by_class(Votes.of_tasks(crowd, tasks), turns, weight * ~accused)
+        for tasks in _touched(crowd, accused)
+    ]
+    key, tables = (np.concatenate(columns, axis=-1) for columns in zip(*parts, strict=True))
+    keys, stratum = np.unique(key, return_inverse=True)
+    size, after, right, right_after = (totals(stratum, row) for row in tables)
+    shortfall = after * right / size - right_after
+    variance = after * (size - after) * right * (size - right) / (size**2 * (size - 1).clip(1))
+    short, noise = (totals(keys // crowd.labels.n_classes, x, len(weight)) for x in (shortfall, variance))
+    return turns._replace(factor=turns.factor * (short > LEAST_Z_BY_CLASS * np.sqrt(noise)))
+
+
+def _touched(crowd: Crowd, workers: Bools) -> Iterator[Ints]:
+    for tasks, _, labels in crowd.labels.blocks():
+        on_task = labels.starts.searchsorted(np.flatnonzero(workers[labels.worker]), "right") - 1
+        yield tasks.start + on_task[np.diff(on_task, prepend=-1) > 0]
+
+
+def _by_class(votes: Votes, turns: Turns, weight: Floats) -> tuple[Ints, Floats]:
+    """Keys of (worker, likely class); and their counts of labels, after the turn, right, and both."""
+    likely, support = votes.favourite(weight[votes.worker] * votes.strength)
+    answer = votes.crowd.answer[votes.tasks]
+    likely = np.where(answer != NO_CLASS, answer, np.where(support > 0, likely, NO_CLASS))[votes.task]
+    rows = np.flatnonzero((turns.factor[votes.worker] > 1) & (likely != NO_CLASS))
+    worker, right = votes.worker[rows], (votes.choice == likely)[rows] & votes.decided[rows]
+    after = votes.crowd.order[votes.rows][rows] >= turns.order[worker]
+    keys, stratum = np.unique(worker * votes.n_classes + likely[rows], return_inverse=True)
+    return keys, np.array([totals(stratum, x) for x in (np.ones(len(rows)), after, right, right & after)])
+
+
+def _steepest_drop(gained: Ints, parred: Ints, starts: Ints) -> Ints:
+    """For each history, the row at which the standardised CUSUM of gain over par peaks; else its first."""
+    first, last, counts = starts[:-1], starts[1:], np.diff(starts)
+    skill = ratio(gained[last] - gained[first], (parred[last] - parred[first]).clip(1)).clip(-2, 2)
+    lead = gained[:-1] - skill.repeat(counts) * parred[:-1]
+    lead -= lead[first].repeat(counts)
+    before = np.arange(starts[-1]) - first.repeat(counts)
+    after = counts.repeat(counts) - before
+    score = lead * np.abs(lead) / (before * after + 1)
+    score *= (before >= LEAST_BEFORE) & (after >= LEAST_AFTER)
+    peaks = np.flatnonzero(score == np.maximum.reduceat(score, first).repeat(counts))
+    return peaks[peaks.searchsorted(first)]
