@@ -30,8 +30,9 @@ class Response:
     answers: dict[str, Any] = field(default_factory=dict)
     expert: bool = False
     no_vote: str | None = None
-    deleted: bool = False
-    """It takes back the label that has its id."""
+    """Why it has no answers, if that is known."""
+    replaces: bool = False
+    """Whether it takes back the earlier votes with its id, where it gives no new one."""
 
     def answer(self, question: str, value: Any) -> None:
         if value not in (None, "", []):
@@ -71,19 +72,17 @@ def tables(responses: Iterable[Response], origin: Origin, offered: Iterable[str]
 
 def _rows(response: Response, asked: dict[str, str | None]) -> Iterator[dict[str, Any]]:
     base = {LINE: response.line, **response.fields}
-    if response.deleted:
-        yield from ({**base, "deleted": True, "project": project} for project in asked.values() or [None])
-        return
-    answered = [name for name in response.answers if name in asked]
-    if response.no_vote or not answered:
-        yield {**base, "no_vote": response.no_vote or "the question was not answered"}
-        return
-    for name in answered:
-        if response.answers[name] is SEVERAL:
-            yield {
-                **base,
-                "project": asked[name],
-                "no_vote": "the question has an answer for each of several regions",
-            }
+    answers = {name: value for name, value in response.answers.items() if name in asked}
+    for name, value in answers.items():
+        if value is SEVERAL:
+            yield {**base, "project": asked[name], "no_vote": "the question is answered for several regions"}
         else:
-            yield {**base, "project": asked[name], "label": response.answers[name], "expert": response.expert}
+            yield {**base, "project": asked[name], "label": value, "expert": response.expert}
+    if response.replaces:
+        voted = {name for name, value in answers.items() if value is not SEVERAL and not response.expert}
+        taken_back = {LINE: response.line, "id": base["id"], "time": base.get("time"), "deleted": True}
+        for name, project in (asked or {"": None}).items():
+            if name not in voted:
+                yield {**taken_back, "project": project}
+    elif not answers:
+        yield {**base, "no_vote": response.no_vote or "the question was not answered"}

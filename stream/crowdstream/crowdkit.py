@@ -1,0 +1,197 @@
+"""Crowd-Kit's calling convention, so that its users switch by changing one import.
+
+>>> import pandas as pd
+>>> data = pd.DataFrame({"task": [7, 7, 7], "worker": ["ann", "bo", "cy"], "label": ["cat", "cat", "dog"]})
+>>> Aggregator().fit_predict(data).to_dict()
+{7: 'cat'}
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from xxhash import xxh3_128_hexdigest
+
+from crowdstream import limits, methods
+from crowdstream.api import Engine
+from crowdstream.crowd import NO_CLASS, Floats
+from crowdstream.engine.project import Project
+from crowdstream.engine.verdicts import standing_tasks
+from crowdstream.errors import CrowdstreamError
+from crowdstream.events.coded import Coded
+from crowdstream.events.table import Column, Stream, Table, plain
+from crowdstream.events.values import Invalid, class_name
+from crowdstream.files.frames import cell_text
+
+_NUMBERS = ("confidence", "p", "lo", "hi", "seconds")
+
+
+class Aggregator:
+    """`data` has the columns `task`, `worker` and `label`; `true_labels` is a series indexed by task.
+
+    Ids and classes come back as the objects that they were. `switches` are those of `crowdstream.Engine`.
+    Crowd-Kit's `n_iter`, also as the first argument, and `tol` are accepted and have no effect.
+    """
+
+    labels_: pd.Series[Any]
+    """Each task's class. As in Crowd-Kit, a tie goes to one of the tied classes: the first."""
+    probas_: pd.DataFrame
+    skills_: pd.Series[float]
+    """The share of each worker's labels that are right, taking `probas_` for the truth."""
+    workers_: pd.DataFrame
+    """The engine's worker records, with each worker's `status`."""
+
+    def __init__(
+        self, method: str | int = methods.DEFAULT, *, n_iter: int = 0, tol: float = 0, **switches: Any
+    ) -> None:
+        self.method, self.switches = method if isinstance(method, str) else methods.DEFAULT, switches
+        Engine(self.method, **switches)  # Refuses a wrong method or switch now rather than at `fit`.
+        self._given: tuple[pd.DataFrame, pd.Series[Any] | None] | None = None
+
+    def fit(self, data: pd.DataFrame, true_labels: pd.Series[Any] | None = None) -> Self:
+        data = _with_worker(data)
+        job = _Job(Engine(self.method, **self.switches), data, true_labels)
+        self.probas_, self.skills_, self.workers_ = job.results()
+        best = self.probas_.columns.take(self.probas_.to_numpy().argmax(axis=1) if len(data) else [])
+        self.labels_ = pd.Series(best, self.probas_.index, name="agg_label")
+        self._given = data, true_labels
+        return self
+
+    def fit_predict(self, data: pd.DataFrame, true_labels: pd.Series[Any] | None = None) -> pd.Series[Any]:
+        return self.fit(data, true_labels).labels_
+
+    def fit_predict_proba(
+        self, data: pd.DataFrame, true_labels: pd.Series[Any] | None = None
+    ) -> pd.DataFrame:
+        return self.fit(data, true_labels).probas_
+
+    def predict(self, data: pd.DataFrame) -> pd.Series[Any]:
+        """For the tasks of `data`, from its labels together with all that `fit` was given."""
+        labels = self._extended(data).labels_
+        return labels[labels.index.isin(data["task"])]
+
+    def predict_proba(self, data: pd.DataFrame) -> pd.DataFrame:
+        probas = self._extended(data).probas_
+        return probas[probas.index.isin(data["task"])]
+
+    def _extended(self, data: pd.DataFrame) -> Aggregator:
+        if self._given is None:
+            raise CrowdstreamError("call fit before predict")
+        fitted, true_labels = self._given
+        return Aggregator(self.method, **self.switches).fit(
+            pd.concat([fitted, _with_worker(data)]), true_labels
+        )
+
+
+def _with_worker(data: pd.DataFrame) -> pd.DataFrame:
+    data = data if "worker" in data.columns else data.rename(columns={"performer": "worker"})
+    if missing := [name for name in ("task", "worker") if name not in data.columns]:
+        raise CrowdstreamError(f"the data has no {missing[0]!r} column, only {list(data.columns)}")
+    return data
+
+
+class _Names:
+    """The engine's name for each of the caller's objects, and the way back."""
+
+    def __init__(self, name: Callable[[Any], str]) -> None:
+        self._name = name
+        self.objects: dict[str, Any] = {}
+
+    def column(self, cells: pd.Series[Any] | pd.Index[Any]) -> Coded:
+        codes, distinct = cells.factorize()
+        objects = distinct.tolist()
+        names = list(map(self._name, objects))
+        self.objects = dict(zip(names, objects, strict=True)) | self.objects
+        # A missing cell has the code -1.
+        return Coded([*names, None], codes.astype(np.int32)).take(slice(None))
+
+    def index(self, names: list[str], title: str) -> pd.Index[Any]:
+        index: pd.Index[Any] = pd.Index([self.objects[n] for n in names], name=title, tupleize_cols=False)
+        return index
+
+
+def _id(value: Any) -> str:
+    """Crowd-Kit's tasks are often whole texts or URLs."""
+    text = cell_text(value) or ""
+    return text if len(text) <= limits.NAME_CHARACTERS else xxh3_128_hexdigest(text.encode())
+
+
+def _class(value: Any) -> str:
+    try:
+        return class_name(plain(value))
+    except Invalid:
+        return _id(value)
+
+
+class _Job:
+    def __init__(self, engine: Engine, data: pd.DataFrame, true_labels: pd.Series[Any] | None) -> None:
+        self._engine = engine
+        self._tasks, self._workers, self._classes = _Names(_id), _Names(_id), _Names(_class)
+        columns: dict[str, Column] = {
+            "task": self._tasks.column(data["task"]),
+            "worker": self._workers.column(data["worker"]),
+        }
+        columns |= {name: data[name].to_numpy(float, na_value=np.nan) for name in _NUMBERS if name in data}
+        if "label" in data:
+            columns["label"] = self._classes.column(data["label"])
+        if {"p", "lo"} & set(data.columns) and ("label" not in data or data["label"].isna().any()):
+            self._classes.column(pd.Index([0, 1]))
+        self._feed("labels", len(data), columns)
+        if true_labels is not None and len(data):
+            self._feed_gold(pd.Series(true_labels).dropna())
+
+    def _feed_gold(self, gold: pd.Series[Any]) -> None:
+        """Crowd-Kit answers only for the tasks of the data, so other gold is left out."""
+        known = gold[np.array([_id(task) in self._tasks.objects for task in gold.index], bool)]
+        if len(gold) and not len(known):
+            task = next(iter(self._tasks.objects.values()))
+            examples = f"{gold.index.tolist()[0]!r}, and the data such as {task!r}"
+            raise CrowdstreamError(f"true_labels matches no task: its index has ids such as {examples}")
+        self._feed(
+            "gold",
+            len(known),
+            {"task": self._tasks.column(known.index), "label": self._classes.column(known)},
+        )
+
+    def _feed(self, stream: Stream, size: int, columns: dict[str, Column]) -> None:
+        self._engine.feed_table(Table(stream, size, columns, lambda row: {"row": row}))
+        if rejected := self._engine.rejected():
+            source = "true_labels" if stream == "gold" else "the data"
+            first = f"the first is row {rejected[0]['row']}: {rejected[0]['reason']}"
+            raise CrowdstreamError(f"{len(rejected):,} of the rows of {source} cannot be used; {first}")
+
+    def results(self) -> tuple[pd.DataFrame, pd.Series[float], pd.DataFrame]:
+        workers = self._engine.workers(frame="pandas").drop(columns="project")
+        workers.index = self._workers.index(workers.pop("worker").tolist(), "worker")
+        skills: Floats = np.empty(0)
+        probas = pd.DataFrame(index=self._tasks.index([], "task"))
+        if self._tasks.objects:
+            probas, skills = self._estimates(self._engine.project())
+        return _sorted(probas), _sorted(pd.Series(skills, workers.index, name="skill")), _sorted(workers)
+
+    def _estimates(self, project: Project) -> tuple[pd.DataFrame, Floats]:
+        [(scorer, tasks, _, labels, _)] = project.gather(standing_tasks(project))
+        # A lone "0" or "1" brings the other with it, and the caller has no object for that.
+        named = np.array([name in self._classes.objects for name in scorer.classes])
+        shares = scorer.model.shares(labels) * named.astype(np.float64)
+        shares[shares.sum(axis=1) == 0] = named
+        shares /= shares.sum(axis=1, keepdims=True)
+        answer = project.store.answer.values[tasks]
+        positions = np.array([scorer.classes.index(name or "1") for name in project.store.classes.names])
+        shares[answer != NO_CLASS] = np.eye(len(named))[positions[answer[answer != NO_CLASS]]]
+        skills = np.bincount(labels.worker, shares[labels.task, labels.choice]) / np.bincount(labels.worker)
+        rows = self._tasks.index([project.store.tasks.names[task] for task in tasks.tolist()], "task")
+        classes = self._classes.index(
+            [name for name in scorer.classes if name in self._classes.objects], "label"
+        )
+        return _sorted(pd.DataFrame(shares[:, named], rows, classes), axis=1), skills
+
+
+def _sorted(table: Any, axis: int = 0) -> Any:
+    try:
+        return table.sort_index(axis=axis)
+    except TypeError:  # Text and numbers have no order together.
+        return table

@@ -1,0 +1,115 @@
+"""`crowdstream replay`: run a recorded stream through the engine, write the results and sum them up."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import asdict
+from pathlib import Path
+
+from crowdstream import files, methods
+from crowdstream.api import Engine
+from crowdstream.compare import compare
+from crowdstream.errors import CrowdstreamError
+from crowdstream.files.writing import OUTPUT_FORMATS
+from crowdstream.recording import Recording
+from crowdstream.scoring import LiveVerdicts, Truth
+from crowdstream_workers.cli import _method, _reading
+from crowdstream_workers.cli._progress import Progress
+from crowdstream_workers.cli._results import Results
+from crowdstream_workers.cli._summary import Live, Summary, collected_notes
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s LABELS [--gold FILE] [--truth FILE] [--method M] [--out DIR] [options]"
+    _reading.add_arguments(parser)
+    add = parser.add_argument
+    add("--truth", metavar="FILE", help="true answers to score against; the engine never sees them")
+    add("--out", type=Path, default=Path("crowdstream-out"), metavar="DIR", help="default: %(default)s")
+    add("--out-format", choices=OUTPUT_FORMATS, default="csv", help="of the tables (default: csv)")
+    add("--no-report", dest="report", action="store_false", help="do not write report.html")
+    add("--batch", type=_positive, metavar="N", help="feed N events at a time, and write updates.jsonl")
+    add(
+        "--compare",
+        nargs="*",
+        metavar="M",
+        help="also run these methods (default: all), and show differences",
+    )
+    _method.add_arguments(parser)
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be a whole number from 1, not {text!r}")
+    return int(text)
+
+
+def run(args: argparse.Namespace) -> int:
+    options, rivals = _reading.options(args), _rivals(args)
+    engine = Engine(args.method, **asdict(_method.options(args)))
+    results = Results(args.out, args.out_format, inputs=[args.labels, args.gold, args.truth])
+    with Progress() as progress, collected_notes() as notes, results:
+        truth = Truth(args.truth, options) if args.truth else None
+        summary = Summary(engine, results, notes, truth)
+        if args.batch or rivals:
+            progress.stage("reading")
+            recording = Recording(args.labels, args.gold, options)
+            if args.batch:
+                summary.live = _play(engine, recording, args.batch, results, progress, truth)
+            else:
+                engine.feed_recording(recording)
+        else:
+            _feed(engine, args, options, progress)
+        progress.stage(f"weighing the labels with {args.method}")
+        if not engine.projects() and not engine.rejected():
+            raise CrowdstreamError(f"{args.labels}: there are no labels in it")
+        if rivals:
+            progress.stage("comparing")
+            summary.comparison = compare(recording, rivals, engine.options, truth, {args.method: engine})
+            results.table("disagreements", [summary.comparison.disagreements()])
+        progress.stage("writing")
+        results.write(engine, args.report)
+    summary.show()
+    if summary.nothing_applied:
+        raise CrowdstreamError(f"{args.labels}: no label could be used")
+    return 0
+
+
+def _rivals(args: argparse.Namespace) -> list[str]:
+    if args.compare is None:
+        return []
+    names = [name for word in args.compare for name in word.split(",") if name] or methods.names()
+    for name in names:
+        methods.load(name)
+    if set(names) == {args.method}:
+        raise CrowdstreamError(f"--compare needs a method other than {args.method}")
+    return [args.method, *names]
+
+
+def _feed(engine: Engine, args: argparse.Namespace, options: files.ReadOptions, progress: Progress) -> None:
+    """A table at a time, so that a big file is never in memory twice."""
+    size = Path(args.labels).stat().st_size if Path(args.labels).is_file() else None
+    progress.stage("reading", size, "B")
+    for table in files.read(args.labels, "labels", options, progress.advance):
+        engine.feed_table(table)
+    if args.gold:
+        engine.feed_gold(args.gold, **asdict(options))
+
+
+def _play(
+    engine: Engine,
+    recording: Recording,
+    batch: int,
+    results: Results,
+    progress: Progress,
+    truth: Truth | None,
+) -> Live:
+    live, before = Live(batch, LiveVerdicts()), 0
+    progress.stage("playing", len(recording), " events")
+    write = results.lines("updates")
+    for fed, updates in engine.play(recording, batch):
+        write({**update, "events": fed} for update in updates)
+        if truth:
+            live.verdicts.see(recording.between(before, fed), updates)
+        progress.advance(fed - before)
+        live.updates, before = live.updates + len(updates), fed
+    return live
