@@ -1,47 +1,26 @@
-"""The default method: a vote weighted by each worker's accuracy, learned from gold and from peers."""
+"""The default method: several models of the workers, blended and calibrated on the known answers.
+
+1. `voices` applies detection's findings to the labels.
+2. `rounds` fits each of the `experts` by a fixed number of rounds, starting from a vote.
+3. `orientation` starts again if gold or audits show that solution to be the wrong way round.
+4. `blending` sets the experts an `exam` on the known answers, and adds their tables into one `model`.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
-import numpy as np
-
-from crowdstream.crowd import NO_CLASS, SCALE, Crowd, Floats, Labels
+from crowdstream.crowd import Crowd
 from crowdstream.findings import Findings
-from crowdstream.methods.base import Fit, Options, Scores
-
-
-@dataclass(frozen=True)
-class _Vote:
-    weight: Floats
-
-    def weights(self, labels: Labels) -> Floats:
-        floor = SCALE // labels.n_classes
-        strength = ((labels.lo + labels.hi) / 2 - floor) / max(SCALE - floor, 1)
-        return np.round(self.weight[labels.worker] * np.sqrt(np.maximum(strength, 0)) * 1024) / 1024
-
-    def shares(self, labels: Labels) -> Floats:
-        k = labels.n_classes
-        sums = np.bincount(labels.task * k + labels.choice, self.weights(labels), labels.n_tasks * k)
-        sums = sums.reshape(-1, k)
-        odds = np.exp(sums - sums.max(axis=1, keepdims=True))
-        shares: Floats = odds / odds.sum(axis=1, keepdims=True)
-        return shares
-
-    def score(self, labels: Labels) -> Scores:
-        shares = self.shares(labels)
-        top = shares.max(axis=1)
-        tied = (shares == top[:, None]).sum(axis=1) > 1
-        return Scores(np.where(tied, NO_CLASS, shares.argmax(axis=1)), top, labels.counts)
+from crowdstream.methods.auto import full
+from crowdstream.methods.auto.blending import blend
+from crowdstream.methods.auto.orientation import solve
+from crowdstream.methods.auto.rounds import Course
+from crowdstream.methods.auto.single import Single
+from crowdstream.methods.auto.voices import Reader
+from crowdstream.methods.base import Fit, Options
 
 
 def fit(crowd: Crowd, findings: Findings, options: Options) -> Fit:
-    labels, size = crowd.labels, crowd.n_workers + 1
-    rivals = max(labels.n_classes - 1, 1)
-    model = _Vote(np.ones(size))
-    for _ in range(2):
-        truth = np.where(crowd.answer == NO_CLASS, model.score(labels).choice, crowd.answer)
-        right = np.bincount(labels.worker, np.repeat(truth, labels.counts) == labels.choice, size)
-        accuracy = (right + 3) / (np.bincount(labels.worker, minlength=size) + 4)
-        model = _Vote(np.log(rivals * accuracy / (1 - accuracy)))
-    return Fit(model, model.score(labels))
+    reader, k = Reader(crowd, findings), crowd.labels.n_classes
+    layout = full.Full(k) if full.affordable(k, reader.voices.count, len(crowd.labels)) else Single(k)
+    model = blend(solve(Course(reader, layout)))
+    return Fit(model, model.score_crowd(reader))

@@ -1,0 +1,115 @@
+"""The layout for few classes: every label has something to say about every class."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from crowdstream.crowd import NO_CLASS, Floats, Ints
+from crowdstream.methods.auto import experts
+from crowdstream.methods.auto.batch import Batch, Lesson
+from crowdstream.methods.auto.experts import CROWD_PRIOR, CROWD_SKILL, Counts, Terms
+from crowdstream.methods.auto.layout import Expert, Guide, Tabulate
+from crowdstream.methods.auto.link import TIE, Link, softmax
+
+MAX_CLASSES = 32
+CHEAP_CLASSES = 10
+CHEAP_CELLS = 2_000_000
+
+
+def affordable(k: int, voices: int, labels: int) -> bool:
+    """Whether full tables, and passes over every class, cost little beside the labels themselves."""
+    small_tables = voices * k * k <= min(2_000 + 32 * labels, CHEAP_CELLS // 8 + labels // 64)
+    cheap_passes = k <= CHEAP_CLASSES or (k <= MAX_CLASSES and labels * k <= CHEAP_CELLS)
+    return k == 2 or (k > 2 and small_tables and cheap_passes)
+
+
+class Full:
+    """A table is (offset or slope, class, side, voice). Evidence is relative to class 0, which has no row.
+
+    Counts are labels and then firmness by (true class, side), and last the squared firmness.
+    """
+
+    has_class_terms = True
+
+    def __init__(self, k: int) -> None:
+        self.k = k
+        self.experts = [
+            Expert(partial(_tabulate, k, experts.biased), part=0.4, prior_weight=0.5),
+            Expert(partial(_tabulate, k, experts.confusion), part=0.4, prior_weight=0.5),
+            Expert(partial(_tabulate, k, experts.sharp), part=0.2, prior_weight=1.0),
+        ]
+        self.extras: list[Tabulate] = [partial(_tabulate, k, experts.caseload)]
+        sides = CROWD_SKILL * np.eye(k, k + 1) + (1 - CROWD_SKILL) / k * (np.arange(k + 1) < k)
+        self.blank_crowd = np.append([sides, sides], k)[:, None] * (CROWD_PRIOR / k)
+
+    def count(self, lesson: Lesson, guide: Guide | None) -> tuple[Floats, Floats]:
+        batch, k = lesson.batch, self.k
+        truth = softmax(self.evidence(guide.table, batch) + guide.prior[:, None]) if guide else _votes(batch)
+        known = np.flatnonzero(lesson.answer != NO_CLASS)
+        truth[:, known] = np.arange(k)[:, None] == lesson.answer[known]
+        counts = np.empty((len(self.blank_crowd), batch.n_voices))
+        cells = counts[:-1].reshape(2, k, (k + 1) * batch.n_voices)
+        for row in range(1, k):
+            chance = batch.by_label(truth[row])
+            cells[0, row] = batch.by_place(chance * lesson.weight)
+            cells[1, row] = batch.by_place(chance * lesson.firm)
+        cells[:, 0] = np.maximum(lesson.totals - cells[:, 1:].sum(axis=1), 0)
+        counts[-1] = lesson.squares
+        return counts, truth @ lesson.task_weight
+
+    def evidence(self, table: Floats, batch: Batch) -> Floats:
+        evidence = np.zeros((self.k, batch.labels.n_tasks))
+        for row in range(1, self.k):
+            evidence[row] = batch.by_task(_terms(table[:, row - 1], batch))
+        return evidence
+
+    def pull(self, table: Floats, batch: Batch) -> Floats:
+        pull = np.zeros(len(batch.voice))
+        for row in range(1, self.k):
+            pull += _terms(table[:, row - 1], batch) * np.where(
+                batch.labels.choice == row, 1, -1 / (self.k - 1)
+            )
+        return pull * (batch.firm > 0)
+
+    def decide(self, table: Floats, batch: Batch, link: Link) -> tuple[Ints, Floats]:
+        gaps = link.gaps(self.evidence(table, batch), batch)
+        best = gaps > -TIE
+        choice = np.where(best.sum(axis=0) == 1, np.arange(self.k, dtype=float) @ best, NO_CLASS)
+        return choice.astype(np.int32), 1 / link.odds(gaps).sum(axis=0)
+
+
+def _terms(row: Floats, batch: Batch) -> Floats:
+    """What each label adds to one class."""
+    terms: Floats = row[1].take(batch.place)
+    terms *= batch.firm
+    terms += row[0].take(batch.place)
+    return batch.shared(terms)
+
+
+def _votes(batch: Batch) -> Floats:
+    k, tasks = batch.labels.n_classes, batch.labels.n_tasks
+    cell = batch.labels.choice.astype(np.intp) * tasks + batch.labels.task
+    votes = np.bincount(cell, batch.shared(batch.firm), k * tasks).reshape(k, tasks) + 0.01
+    shares: Floats = votes / votes.sum(axis=0)
+    return shares
+
+
+def _counts(k: int, counts: Floats) -> Counts:
+    labels, firmness = counts[:-1].reshape(2, k, k + 1, -1)
+    return Counts(labels.sum(axis=1), labels[:, :k], firmness[:, :k], counts[-1])
+
+
+def _tabulate(k: int, model: Callable[[Counts, Counts], Terms], own: Floats, crowd: Floats) -> Floats:
+    base, side, slope = model(_counts(k, own), _counts(k, crowd))
+    table = np.zeros((2, k - 1, k + 1, own.shape[1]))
+    if base is not None:
+        table[0] = (base[1:] - base[0])[:, None]
+    if side is not None:
+        table[0, :, :k] += side[1:] - side[0]
+    if slope is not None:
+        table[1, :, 0] = -slope
+        table[1, np.arange(k - 1), np.arange(1, k)] = slope
+    return table

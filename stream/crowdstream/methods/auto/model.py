@@ -1,0 +1,48 @@
+"""The fitted model: one table of evidence, into which all the experts have been blended."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crowdstream.crowd import NO_CLASS, Floats, Labels
+from crowdstream.methods.auto.layout import Layout
+from crowdstream.methods.auto.link import Link
+from crowdstream.methods.auto.voices import Reader, Voices
+from crowdstream.methods.base import Scores
+
+
+@dataclass(frozen=True)
+class Blend:
+    voices: Voices
+    layout: Layout
+    table: Floats
+    link: Link
+
+    def score(self, labels: Labels) -> Scores:
+        return self._score(labels, None)
+
+    def score_crowd(self, reader: Reader) -> Scores:
+        """As `score`, but a label from before its worker turned counts as it did then."""
+        return self._score(reader.crowd.labels, reader)
+
+    def shares(self, labels: Labels) -> Floats:
+        batch = self.voices.batch(labels)
+        odds = self.link.odds(self.link.gaps(self.layout.evidence(self.table, batch), batch))
+        shares: Floats = (odds / odds.sum(axis=0)).T
+        return shares
+
+    def weights(self, labels: Labels) -> Floats:
+        """In log-odds, for the label's choice against the other classes."""
+        batch = self.voices.batch(labels)
+        return self.layout.pull(self.table, batch) * batch.by_label(self.link.scale(batch))
+
+    def _score(self, labels: Labels, reader: Reader | None) -> Scores:
+        counted = labels.counts
+        choice, confidence = np.empty(len(counted), np.int32), np.empty(len(counted))
+        for tasks, rows, block in labels.blocks():
+            batch = reader.batch(rows, block) if reader else self.voices.batch(block)
+            choice[tasks], confidence[tasks] = self.layout.decide(self.table, batch, self.link)
+        choice[counted == 0] = NO_CLASS
+        return Scores(choice, confidence, counted)

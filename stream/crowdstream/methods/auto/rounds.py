@@ -1,0 +1,91 @@
+"""Expectation-maximisation: infer the truth from the tables, count labels against it, and make new tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from crowdstream.crowd import BLOCK_LABELS, Floats
+from crowdstream.methods.auto.batch import Lesson
+from crowdstream.methods.auto.layout import Guide, Layout
+from crowdstream.methods.auto.voices import Reader
+
+EARLY_ROUNDS = 4
+SMALL_EARLY_ROUNDS = 2
+SMALL_LABELS = 400
+
+KEPT_BLOCKS = 2
+SAMPLE_LABELS_A_VOICE = 10
+"""Early rounds read the first blocks only: those kept, or enough to give the average voice this many."""
+
+
+class Belief(NamedTuple):
+    """Where one expert stands."""
+
+    counts: Floats
+    crowd: Floats
+    table: Floats
+    prior: Floats
+    """The centred log of each class's frequency."""
+
+
+class Course:
+    """A crowd's lessons. The first few are kept; the others are made as they are read, to save memory."""
+
+    def __init__(self, reader: Reader, layout: Layout) -> None:
+        self.reader, self.layout = reader, layout
+        # Counts are made anew for each block, so a block should be large beside them.
+        self._block = max(BLOCK_LABELS, reader.voices.count * len(layout.blank_crowd) // 8)
+        self._kept = list(islice(self._lessons(0), KEPT_BLOCKS))
+        nothing = slice(0, 0)
+        self.first = self._kept[0] if self._kept else reader.lesson(nothing, nothing, reader.crowd.labels)
+
+    def warm_up(self, start: Guide | None = None) -> list[Belief]:
+        """The experts' beliefs after a few rounds on a sample, all from `start` or else a plain vote."""
+        blocks = max(KEPT_BLOCKS, SAMPLE_LABELS_A_VOICE * self.reader.voices.count // self._block)
+        rounds = EARLY_ROUNDS if len(self.reader.crowd.labels) > SMALL_LABELS else SMALL_EARLY_ROUNDS
+        beliefs = self.study(islice(self._all(), blocks), [start])
+        for _ in range(rounds - 1):
+            beliefs = self.study(islice(self._all(), blocks), self._guides(beliefs))
+        return beliefs
+
+    def finish(self, beliefs: Sequence[Belief]) -> list[Belief]:
+        """One more round, over every label."""
+        return self.study(self._all(), self._guides(beliefs))
+
+    def study(self, lessons: Iterable[Lesson], guides: Sequence[Guide | None]) -> list[Belief]:
+        """One round. There is a guide for each expert, or one for all."""
+        layout = self.layout
+        counts = np.zeros((len(guides), len(layout.blank_crowd), self.reader.voices.count))
+        tasks = np.ones((len(guides), layout.k))
+        for lesson in lessons:
+            for number, guide in enumerate(guides):
+                more_counts, more_tasks = layout.count(lesson, guide)
+                counts[number] += more_counts
+                tasks[number] += more_tasks
+        crowds, priors = counts.sum(axis=2, keepdims=True) + layout.blank_crowd, np.log(tasks)
+        priors -= priors.sum(axis=1, keepdims=True) / layout.k
+        sources = (number % len(guides) for number in range(len(layout.experts)))
+        return [
+            Belief(
+                counts[source],
+                crowds[source],
+                expert.tabulate(counts[source], crowds[source]),
+                priors[source],
+            )
+            for source, expert in zip(sources, layout.experts, strict=True)
+        ]
+
+    def _guides(self, beliefs: Sequence[Belief]) -> list[Guide]:
+        pairs = zip(beliefs, self.layout.experts, strict=True)
+        return [Guide(belief.table, belief.prior * expert.prior_weight) for belief, expert in pairs]
+
+    def _all(self) -> Iterator[Lesson]:
+        return chain(self._kept, self._lessons(KEPT_BLOCKS) if len(self._kept) == KEPT_BLOCKS else ())
+
+    def _lessons(self, first: int) -> Iterator[Lesson]:
+        blocks = islice(self.reader.crowd.labels.blocks(self._block), first, None)
+        return (self.reader.lesson(*block) for block in blocks)

@@ -1,0 +1,111 @@
+"""What detection's findings do to labels.
+
+- A two-faced worker's gold is left out, so their regular work is judged on its own.
+- A worker who turned is two voices. The later one is muted until it has a record: they may turn again.
+- The members of a group share one label's say on each task.
+"""
+
+from __future__ import annotations
+
+from copy import copy
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from crowdstream.crowd import NO_CLASS, Bools, Crowd, Floats, Ints, Labels
+from crowdstream.findings import NEVER, NO_GROUP, Findings
+from crowdstream.methods.auto.batch import Batch, Lesson, firmness
+
+ANSWER_WEIGHT = 3.0
+"""A label on a task with a known answer teaches as much as this many others."""
+
+PROBATION_LABELS = 60
+"""After this many labels, a worker who turned counts for half."""
+
+
+@dataclass(frozen=True)
+class Voices:
+    """Voice `w` is worker `w` as they are now, the next is anyone new, and the rest are former selves."""
+
+    count: int
+    trust: Floats | None
+    """Each voice's say, if any is muted."""
+    group: Ints | None
+    """Each voice's group, if there are any."""
+
+    def batch(self, labels: Labels, voice: Ints | None = None) -> Batch:
+        voice = (labels.worker if voice is None else voice).astype(np.intp)
+        share = None if self.trust is None else self.trust[voice]
+        if self.group is not None:
+            split = 1 / _company(labels, self.group[voice])
+            share = split if share is None else share * split
+        return Batch(labels, voice, self.count, firmness(labels), share)
+
+
+def _company(labels: Labels, group: Ints) -> Floats:
+    """For each label, how many labels its group has on the task; 1 outside a group."""
+    rows, company = np.flatnonzero(group != NO_GROUP), np.ones(len(labels))
+    pairs = labels.task[rows] << 32 | group[rows]
+    _, pair, sizes = np.unique(pairs, return_inverse=True, return_counts=True)
+    company[rows] = sizes[pair]
+    return company
+
+
+class Reader:
+    """Reads a fitted crowd's labels, of which it knows the order and the answers."""
+
+    def __init__(self, crowd: Crowd, findings: Findings) -> None:
+        self.crowd = crowd
+        self._two_faced = findings.two_faced & ~crowd.trusted
+        self._turned_at = np.where(crowd.trusted, NEVER, findings.turned_at)
+        self._turned = np.flatnonzero(self._turned_at != NEVER)
+        self._former = crowd.n_workers + np.cumsum(self._turned_at != NEVER)
+        count = crowd.n_workers + 1 + len(self._turned)
+        group = np.full(count, NO_GROUP)
+        group[: crowd.n_workers] = np.where(crowd.trusted, NO_GROUP, findings.group)
+        self.voices = Voices(count, self._trust(count), group if group.max() != NO_GROUP else None)
+
+    def without_gold(self) -> Reader:
+        """A reader to whom everyone is two-faced."""
+        other = copy(self)
+        other._two_faced = np.ones_like(self._two_faced)
+        return other
+
+    def batch(self, rows: slice | Ints, labels: Labels) -> Batch:
+        if not len(self._turned):
+            return self.voices.batch(labels)
+        before = self._before_turn(rows, labels) & (self._turned_at[labels.worker] != NEVER)
+        return self.voices.batch(labels, np.where(before, self._former[labels.worker], labels.worker))
+
+    def lesson(self, tasks: slice | Ints, rows: slice | Ints, labels: Labels) -> Lesson:
+        answer = self.crowd.answer[tasks]
+        batch = self.batch(rows, self._with_accepted_answers(tasks, labels))
+        # A lone label agrees with itself, which says nothing about its worker.
+        task_weight = np.where(answer == NO_CLASS, batch.counts > 1, ANSWER_WEIGHT)
+        weight = batch.by_label(task_weight)
+        if self._two_faced.any():
+            gold = (answer != NO_CLASS) & ~self.crowd.audit[tasks]
+            sincere = 1.0 - (gold.repeat(batch.counts) & self._two_faced[labels.worker])
+            batch, weight = replace(batch, share=batch.shared(sincere)), weight * sincere
+        return Lesson(batch, answer, task_weight, weight)
+
+    def _with_accepted_answers(self, tasks: slice | Ints, labels: Labels) -> Labels:
+        if not len(self.crowd.also):
+            return labels
+        numbers = np.arange(tasks.start, tasks.stop) if isinstance(tasks, slice) else tasks
+        task = numbers.repeat(labels.counts)
+        right = self.crowd.accepts(task, labels.choice)
+        return replace(labels, choice=np.where(right, self.crowd.answer[task], labels.choice))
+
+    def _before_turn(self, rows: slice | Ints, labels: Labels) -> Bools:
+        return self.crowd.order[rows] < self._turned_at[labels.worker]
+
+    def _trust(self, count: int) -> Floats | None:
+        if not len(self._turned):
+            return None
+        since = np.zeros(count)
+        for _, rows, labels in self.crowd.labels.blocks():
+            since += np.bincount(labels.worker[~self._before_turn(rows, labels)], minlength=count)
+        trust, record = np.ones(count), since[self._turned]
+        trust[self._turned] = record / (record + PROBATION_LABELS)
+        return trust
