@@ -17,14 +17,18 @@ CLASS_SETS = [
 def random_events(seed, classes):
     """(labels, gold), each event with a time of its own: edits, deletions, audits and rulings included."""
     rng = random.Random(seed)
-    truth = {f"t{n}": rng.choice(classes) for n in range(rng.choice([2, 8, 24]))}
-    skill = {f"w{n}": rng.choice([0, 0.05, 0.5, 0.9, 1]) for n in range(rng.randint(1, 6))}
+    truth = {f"t{n}": rng.choice(classes) for n in range(rng.choice([2, 8, 18, 24]))}
+    skill = {f"w{n}": rng.choice([0, 0, 0.1, 0.5, 0.9, 1]) for n in range(rng.randint(1, 6))}
     labels = []
     for task, answer in truth.items():
         for worker in skill:
             for _ in range(rng.choice([0, 1, 1, 1, 1, 1, 2])):
                 named = answer if rng.random() < skill[worker] else _other(rng, classes, answer)
                 labels.append({"task": task, "worker": worker, **_label(rng, classes, named)})
+    labels += [
+        {"task": task, "worker": f"only on {task}", **_label(rng, classes, rng.choice(classes))}
+        for task in rng.sample(list(truth), 2)
+    ]
     share = rng.choice([0, 0.3, 0.7, 0.7])
     gold = [_answer(rng, classes, task, truth[task]) for task in truth if rng.random() < share]
     gold += [_answer(rng, classes, rng.choice([*truth, "unseen"]), rng.choice(classes)) for _ in range(2)]

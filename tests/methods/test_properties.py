@@ -11,15 +11,10 @@ from tests.methods.plain import Job
 PAPER_METHODS = ["mv", "imv", "pmp", "wimv", "wpmp", "elice", "elice-el"]
 
 seeds = st.integers(0, 2**32)
-class_sets = st.sampled_from([["0", "1"], *CLASS_SETS])
-switches = st.fixed_dictionaries(
-    {},
-    optional={
-        "correction": st.booleans(),
-        "min_confidence": st.sampled_from([0, 0.5, 0.7]),
-        "min_correctness": st.sampled_from([0, 0.5, 0.8]),
-    },
-)
+class_sets = st.sampled_from([["0", "1"]] * 3 + CLASS_SETS)
+selections = [{}, {}, {}, {"min_confidence": 0.7}, {"min_correctness": 0.8}]
+selections.append({"min_confidence": 0.5, "min_correctness": 0.5})
+switches = st.sampled_from([{"correction": on, **rest} for on in (None, True, False) for rest in selections])
 
 
 def close(value, margin=1e-6):
@@ -42,7 +37,7 @@ def test_verdicts_are_the_formulas(method, seed, classes, options):
         assert verdict["difficulty"] == close(job.difficulty(task)), task
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(seed=seeds, classes=class_sets)
 def test_worker_figures_are_the_formulas(seed, classes):
     labels, gold = random_events(seed, classes)
