@@ -1,0 +1,65 @@
+// The source of a live dashboard: the HTTP API of the process that served the page.
+
+import { queryString } from "./route.js";
+
+const TOKEN_KEY = "crowdstream-token";
+const PATIENCE_MS = 15_000;
+
+export class Fault extends Error {
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export class Live {
+  isLive = true;
+
+  /** Kept for this tab only. */
+  get token() {
+    return sessionStorage.getItem(TOKEN_KEY) ?? "";
+  }
+
+  set token(value) {
+    sessionStorage.setItem(TOKEN_KEY, value.trim());
+  }
+
+  /** Takes a token out of the address, so that it is neither shown nor copied with a link. */
+  adoptToken() {
+    if (!location.hash.startsWith("#token=")) return;
+    const typed = location.hash.slice("#token=".length);
+    try {
+      this.token = decodeURIComponent(typed);
+    } catch {
+      this.token = typed;
+    }
+    history.replaceState(null, "", "#/");
+  }
+
+  holds() {
+    return true;
+  }
+
+  get(path, params) {
+    return this.send("GET", path, params);
+  }
+
+  async send(method, path, params, body) {
+    // A header holds bytes, one a character.
+    const token = String.fromCharCode(...new TextEncoder().encode(this.token));
+    let response, answer;
+    try {
+      response = await fetch(`api/${path}?${queryString(params)}`, {
+        method,
+        headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
+        body: body && JSON.stringify(body),
+        signal: AbortSignal.timeout(PATIENCE_MS),
+      });
+      answer = await response.json();
+    } catch {
+      throw new Fault(0, "the service does not answer");
+    }
+    if (!response.ok) throw new Fault(response.status, answer.error);
+    return answer;
+  }
+}

@@ -1,0 +1,60 @@
+// The crowd at a glance: a dot a worker.
+
+import { SHARE_AXIS, logAxis, markerKey, scatter } from "./charts.js";
+import { h } from "./dom.js";
+import { WORKER_STATUSES, count, percent } from "./format.js";
+import { link, route } from "./route.js";
+import { addressOf, card, chips, empty, note } from "./widgets.js";
+
+const AXIS_TITLES = {
+  correctness: "Correctness",
+  gold_confidence: "Confidence on gold",
+  gold_label_confidence: "Mean confidence of gold labels",
+  regular_label_confidence: "Mean confidence of regular labels",
+  agreement: "Agreement with peers",
+  labels: "Labels given",
+};
+
+const PLOTS = [
+  ["paper", "Confidence", "gold_confidence", "correctness", "Good workers are at the top right. Those at the bottom right are sure, and wrong."],
+  ["peers", "Peers", "agreement", "correctness", "Workers at the top left pass the gold, but differ from their peers."],
+  ["faces", "Gold or regular", "gold_label_confidence", "regular_label_confidence", "An honest worker is about as sure on both, so lies near the diagonal."],
+  ["volume", "Volume", "labels", "agreement", "Workers at the bottom right give many labels that their peers disagree with."],
+];
+
+export function workerPlot(plot, summary) {
+  const rowsOf = ([, , x, y]) => [...plot.worker.keys()].filter((row) => plot.figures[x][row] !== null && plot.figures[y][row] !== null);
+  const varies = (choice) => rowsOf(choice).some((row) => choice[0] !== "faces" || plot.figures[choice[3]][row] < 1);
+  const choices = PLOTS.filter(varies);
+  if (!choices.length) return card("Workers", null, empty("Workers appear here once they have answered gold, or share tasks with others."));
+  const chosen = choices.find(([name]) => name === route().params.plot) ?? choices[0];
+  const [, , x, y, reading] = chosen;
+  const rows = rowsOf(chosen);
+  const left = plot.total - rows.length;
+  const why = plot.total > plot.worker.length ? "this is a sample of each status" : "they lack one of these figures";
+  return card("Workers", chips("plot", choices.map(([name, text]) => [name, text])),
+    scatter(dots(plot, rows, x, y), plotAxis(plot, x), plotAxis(plot, y)),
+    statusKey(summary.worker_statuses),
+    note(reading, left > 0 && ` ${count(left)} of ${count(plot.total)} are not shown: ${why}.`));
+}
+
+function plotAxis(plot, name) {
+  return { title: AXIS_TITLES[name], axis: name === "labels" ? logAxis(Math.max(...plot.figures.labels)) : SHARE_AXIS };
+}
+
+function dots(plot, rows, x, y) {
+  const layer = (row) => Object.keys(WORKER_STATUSES).indexOf(plot.status[row]);
+  const reading = (name, row) => `${AXIS_TITLES[name]}: ${(name === "labels" ? count : percent)(plot.figures[name][row])}`;
+  return rows.sort((a, b) => layer(b) - layer(a)).map((row) => ({
+    x: plot.figures[x][row],
+    y: plot.figures[y][row],
+    status: plot.status[row],
+    text: `${plot.worker[row]} (${plot.status[row]})\n${reading(y, row)}\n${reading(x, row)}`,
+    href: addressOf("worker", plot.worker[row]),
+  }));
+}
+
+function statusKey(counts) {
+  return h("div.legend", Object.entries(WORKER_STATUSES).filter(([status]) => counts[status]).map(([status, title]) =>
+    h("a", { href: link("workers", { status }), title }, markerKey(status), `${count(counts[status])} ${status}`)));
+}

@@ -1,0 +1,26 @@
+// When a task counts as settled.
+
+import { h } from "./dom.js";
+import { act, source } from "./source.js";
+import { card, note } from "./widgets.js";
+
+export async function settingsPage({ settings, method }) {
+  const onsubmit = (event) => {
+    event.preventDefault();
+    const typed = (name) => event.target.elements[name].valueAsNumber;
+    const target = Number((typed("target") / 100).toFixed(8));
+    act("PUT", "settings", { target, min_labels: typed("min_labels"), max_labels: typed("max_labels") }, "Saved. Every task’s status is being worked out again.");
+  };
+  const field = (name, title, help, value, limits) => h("label.field", h("strong", title),
+    h("input", { name, type: "number", required: true, disabled: !source.isLive, value, min: 1, ...limits }),
+    h("span.muted", help));
+  return [
+    h("div.title", h("h1", "Settings")),
+    card("When to stop labelling", null, h("form.settings", { onsubmit },
+      field("target", "Target confidence, %", "A task is settled once its verdict is this likely.", Number((100 * settings.target).toFixed(6)), { min: 0, max: 100, step: "any" }),
+      field("min_labels", "Minimum of labels", "No task is settled on fewer.", settings.min_labels),
+      field("max_labels", "Cap on labels", "A task still unsettled at this many goes to an expert.", settings.max_labels),
+      source.isLive && h("button.primary", "Save")),
+      note("Verdicts come from the method ", h("code", method), ".")),
+  ];
+}

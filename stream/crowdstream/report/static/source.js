@@ -1,0 +1,43 @@
+// Where the pages get their figures and send their changes.
+
+import { show } from "./dom.js";
+import { Live } from "./live.js";
+import { route } from "./route.js";
+import { Snapshot } from "./snapshot.js";
+
+const TOAST_MS = 6000;
+const embedded = JSON.parse(document.getElementById("data").textContent);
+let toastTimer;
+
+export const source = embedded ? new Snapshot(embedded) : new Live();
+
+/** Asks about the project that is shown. */
+export function ask(path, params = {}) {
+  return source.get(path, { project: route().params.project, ...params });
+}
+
+/** Sends a change to that project, tells the user how it went, and gives whether it was taken. */
+export async function act(method, path, body, done) {
+  try {
+    await source.send(method, path, { project: route().params.project }, body);
+  } catch (fault) {
+    // Without an answer, the change may still have been recorded.
+    toast(`${fault.status && fault.status < 500 ? "Not saved" : "Not confirmed"}: ${fault.message}.`, "bad");
+    return false;
+  }
+  toast(done, "good");
+  setTimeout(redraw, 300);
+  return true;
+}
+
+export function redraw() {
+  dispatchEvent(new Event("redraw"));
+}
+
+function toast(message, tone) {
+  const element = document.getElementById("toast");
+  element.className = tone;
+  show(element, message);
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => show(element), TOAST_MS);
+}

@@ -1,0 +1,44 @@
+// The list of workers.
+
+import { h } from "./dom.js";
+import { FLAGS, WORKER_STATUSES, count, decimal, heading, percent, sum } from "./format.js";
+import { ask } from "./source.js";
+import { chips, empty, listing, meter, named, pager, partNote, pill, searchBox, table } from "./widgets.js";
+
+export const FIGURE_HELP = {
+  correctness: "Their mean belief in the true class, on tasks with a gold or audit answer",
+  agreement: "How often their labels agree with others' on the same tasks",
+  expertise: "ELICE's alpha: right answers less wrong ones, from −1 to 1",
+  label_confidence: "How sure a label is, on average: narrow and far from the middle",
+};
+
+const shareColumn = (title, name, help, kind = "number.optional") => ({ title, sort: name, first: "asc", help, kind, cell: (worker) => percent(worker[name]) });
+
+const WORKER_COLUMNS = [
+  { title: "Worker", sort: "worker", first: "asc", kind: "name", cell: (worker) => named("worker", worker.worker) },
+  { title: "Status", sort: "status", first: "asc", cell: (worker) => [pill(worker.status), worker.ruling === "trust" && h("span.muted", " trusted")] },
+  { title: "Labels", sort: "labels", kind: "number", cell: (worker) => count(worker.gold_labels + worker.regular_labels) },
+  { title: "Gold", sort: "gold_labels", kind: "number.optional", cell: (worker) => count(worker.gold_labels) },
+  { title: "Correctness", sort: "correctness", first: "asc", help: FIGURE_HELP.correctness, cell: (worker) => meter(worker.correctness, percent(worker.correctness)) },
+  shareColumn("Agreement", "agreement", FIGURE_HELP.agreement, "number"),
+  shareColumn("Sure on gold", "gold_label_confidence", FIGURE_HELP.label_confidence),
+  shareColumn("Sure on regular", "regular_label_confidence", FIGURE_HELP.label_confidence),
+  { title: "Expertise", sort: "expertise", help: FIGURE_HELP.expertise, kind: "number.optional", cell: (worker) => decimal(worker.expertise) },
+];
+
+export async function workersPage(summary, { status, search }) {
+  const sorting = listing("status", "asc");
+  const page = await ask("workers", { ...sorting, search, status: status === "flagged" ? FLAGS : status });
+  const counts = summary.worker_statuses;
+  const statuses = Object.keys(WORKER_STATUSES).filter((name) => counts[name] || name === status);
+  return [
+    h("div.title", h("h1", "Workers"), searchBox("Find by id")),
+    chips("status", [
+      ["", "All", summary.workers],
+      ["flagged", "Flagged", sum(FLAGS.map((name) => counts[name]))],
+      ...statuses.map((name) => [name, heading(name), counts[name]]),
+    ]),
+    partNote("workers", summary.workers, "a fair sample of each status", "workers.csv"),
+    h("section.card", page.items.length ? table(WORKER_COLUMNS, page.items, sorting) : empty("No worker matches."), pager(page)),
+  ];
+}

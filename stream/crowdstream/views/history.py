@@ -1,0 +1,167 @@
+"""A worker in full: gold against regular work, how both went over time, and the evidence against them."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal, TypedDict, cast
+
+import numpy as np
+from msgspec import Meta
+
+from crowdstream import reliability
+from crowdstream.crowd import BLOCK_LABELS, NO_CLASS, SCALE, Bools, Floats, Ints, ranges, starts_of
+from crowdstream.engine.columns import as_records, nullable
+from crowdstream.engine.project import Project
+from crowdstream.events.order import time_of
+from crowdstream.views import alerts, workers
+from crowdstream.views.labels import Belief, Beliefs, Time, rows_by, standing
+from crowdstream.views.paging import InProject, Name, NotFound
+
+MOST_LABELS = 20_000
+"""Of a busier worker, a sample of about this many is read."""
+PERIODS = 20
+LEAST_PERIOD_LABELS = 15
+RECENT_LABELS = 15
+
+_HASH_BITS = 20
+
+
+class WorkerDetailQuery(InProject, kw_only=True, frozen=True):
+    worker: Name
+
+
+class History(TypedDict):
+    """The worker's labels in order, cut into runs of equal length. Each column has one entry a run."""
+
+    time: Annotated[list[Time], Meta(description="Of the last label.")]
+    gold_labels: list[int]
+    regular_labels: list[int]
+    gold_right: Annotated[list[float | None], Meta(description="The share that favour an accepted answer.")]
+    regular_right: Annotated[list[float | None], Meta(description="The share that favour the verdict.")]
+    gold_confidence: list[float | None]
+    regular_confidence: list[float | None]
+
+
+class Example(Belief):
+    task: str
+    kind: Literal["gold", "regular"]
+    verdict: str | None
+    right: Annotated[bool | None, Meta(description="Null if the label or the verdict favours nothing.")]
+
+
+class WorkerDetail(workers.Worker):
+    alerts: list[alerts.Alert]
+    history: History
+    recent: Annotated[list[Example], Meta(description="The last labels of each kind, the newest first.")]
+    sampled: Annotated[bool, Meta(description="Whether `history` and `recent` come from a sample of tasks.")]
+
+
+def worker_detail(project: Project, query: WorkerDetailQuery) -> WorkerDetail:
+    if (row := project.workers.position.get(query.worker)) is None:
+        raise NotFound(f"there is no worker {query.worker!r} in project {project.name!r}")
+    return worker_details(project, np.array([row]))[0]
+
+
+def worker_details(project: Project, rows: Ints, most_labels: int = MOST_LABELS) -> list[WorkerDetail]:
+    """For distinct rows of the worker table."""
+    if not (records := workers.records(project, rows)):
+        return []
+    codes = np.array([project.store.workers.codes[record["worker"]] for record in records])
+    sizes = np.array([project.workers.figures[f"{kind}_labels"][rows] for kind in ("regular", "gold")])
+    shares = np.minimum(most_labels / np.maximum(sizes, 1), 1)
+    work = _Work(project, codes, _sample(project, codes, shares))
+    evidence = alerts.by_worker(project)
+    parts = zip(records, work.histories(), work.recent(), (shares < 1).any(axis=0).tolist(), strict=True)
+    return [
+        WorkerDetail(
+            **record, alerts=evidence.get(record["worker"], []), history=past, recent=last, sampled=cut
+        )
+        for record, past, last, cut in parts
+    ]
+
+
+def _sample(project: Project, codes: Ints, shares: Floats) -> Ints:
+    """Log rows by these workers, on a share of the tasks without an answer (row 0) and with one (row 1).
+
+    Tasks are chosen by their hash, so all the events for a label are in or out together.
+    """
+    store, log = project.store, project.store.log.view()
+    bars = np.zeros((2, len(store.workers)), np.int32)
+    bars[:, codes] = np.ceil(shares * (1 << _HASH_BITS))
+    rows = rows_by(project, codes.tolist())
+    kept = [rows[:0]]
+    for first in range(0, len(rows), BLOCK_LABELS):
+        block = rows[first : first + BLOCK_LABELS]
+        task, worker = log.task[block], log.worker[block]
+        bar = np.where(store.answer.values[task] == NO_CLASS, bars[0][worker], bars[1][worker])
+        kept.append(block[store.task_hash.values[task] & ((1 << _HASH_BITS) - 1) < bar])
+    return standing(project, np.concatenate(kept))
+
+
+class _Work:
+    """Some workers' labels, each worker's together and in event order, judged against the verdicts."""
+
+    def __init__(self, project: Project, codes: Ints, rows: Ints) -> None:
+        log = project.store.log.view()
+        position = np.zeros(len(project.store.workers), np.int64)
+        position[codes] = np.arange(len(codes))
+        rows = rows[log.task[rows] < len(project.board.now.label)]
+        rows = rows[np.lexsort((log.place[rows], log.moment[rows], position[log.worker[rows]]))]
+        self.project, self.beliefs = project, Beliefs.at(project, rows)
+        self.owner, self.task = position[log.worker[rows]], log.task[rows]
+        self.sizes = np.bincount(self.owner, minlength=len(codes))
+        self.verdict = self.beliefs.positions(project.labels.names)[project.board.now.label[self.task]]
+        self.judged = self.beliefs.decided & (self.verdict != NO_CLASS)
+        self.right = self.judged & (self.beliefs.choice == self.verdict)
+        self.gold = np.zeros(len(rows), bool)
+        self._read_answers()
+
+    def _read_answers(self) -> None:
+        store = self.project.store
+        answered = (store.answer.values[self.task] != NO_CLASS).nonzero()[0]
+        tasks, where = np.unique(self.task[answered], return_inverse=True)
+        events = [store.answers[task] for task in tasks.tolist()]
+        self.gold[answered] = np.array([not event.audit for event in events], bool)[where]
+        lenient = np.array([bool(event.also) for event in events], bool)[where]
+        for label, event in zip(answered[lenient].tolist(), where[lenient].tolist(), strict=True):
+            chosen = self.beliefs.classes[self.beliefs.choice[label]]
+            self.right[label] |= self.judged[label] and chosen in events[event].also
+
+    def histories(self) -> list[History]:
+        periods = np.clip(self.sizes // LEAST_PERIOD_LABELS, self.sizes > 0, PERIODS)
+        starts, rank = starts_of(periods), np.arange(len(self.owner)) - starts_of(self.sizes)[self.owner]
+        period = starts[self.owner] + rank * periods[self.owner] // self.sizes[self.owner]
+
+        def mean(values: Floats | Bools, among: Bools) -> list[Any]:
+            count = np.bincount(period[among], minlength=starts[-1])
+            total = np.bincount(period[among], values[among], starts[-1])
+            return nullable((total / np.where(count > 0, count, np.nan)).round(3))
+
+        last = self.beliefs.rows[np.bincount(period).cumsum() - 1]
+        columns = {"time": time_of(self.project.store.log.view().moment[last]).tolist()}
+        confidence = reliability.confidence(self.beliefs.lo, self.beliefs.hi, SCALE)
+        for kind, among in (("gold", self.gold), ("regular", ~self.gold)):
+            columns[f"{kind}_labels"] = np.bincount(period[among], minlength=starts[-1]).tolist()
+            columns[f"{kind}_right"] = mean(self.right, among & self.judged)
+            columns[f"{kind}_confidence"] = mean(confidence, among)
+        spans = map(slice, starts[:-1].tolist(), starts[1:].tolist())
+        return [cast(History, {name: cells[span] for name, cells in columns.items()}) for span in spans]
+
+    def recent(self) -> list[list[Example]]:
+        shown = np.sort(np.concatenate([self._last(self.gold), self._last(~self.gold)]))[::-1]
+        classes, tasks = [*self.beliefs.classes, None], self.project.store.tasks.names
+        columns = {
+            "task": [tasks[task] for task in self.task[shown].tolist()],
+            "kind": np.where(self.gold[shown], "gold", "regular").tolist(),
+            **self.beliefs.columns(self.project, shown),
+            "verdict": [classes[verdict] for verdict in self.verdict[shown].tolist()],
+            "right": np.where(self.judged[shown], self.right[shown], np.array(None)).tolist(),
+        }
+        examples: list[list[Example]] = [[] for _ in self.sizes]
+        for owner, example in zip(self.owner[shown].tolist(), as_records(columns), strict=True):
+            examples[owner].append(cast(Example, example))
+        return examples
+
+    def _last(self, among: Bools) -> Ints:
+        sizes = np.bincount(self.owner[among], minlength=len(self.sizes))
+        taken = np.minimum(sizes, RECENT_LABELS)
+        return among.nonzero()[0][ranges(sizes.cumsum() - taken, taken)]

@@ -1,0 +1,147 @@
+"""How a project is going, and the list of projects."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter, itemgetter
+from typing import Annotated, Literal, TypedDict
+
+import numpy as np
+from msgspec import Meta
+
+from crowdstream.crowd import NO_CLASS, Ints
+from crowdstream.engine import board, workers
+from crowdstream.engine.board import TaskStatus
+from crowdstream.engine.project import Project
+from crowdstream.events.order import time_of
+from crowdstream.views.labels import Time
+from crowdstream.views.paging import InProject, Limit, Offset, Order, Query, Search
+
+_MOST_BARS = 60
+_SAMPLE_LABELS = 100_000
+_SECONDS = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 3 * 3600, 6 * 3600, 86400, 7 * 86400)
+
+
+class ProjectRow(TypedDict):
+    project: str
+    label_events: Annotated[int, Meta(description="Label events held, some since replaced or taken back.")]
+    tasks: Annotated[dict[str, int], Meta(description="How many have each status.")]
+    workers: int
+    alerts: int
+    latest_time: Annotated[Time, Meta(description="Of the latest event.")]
+
+
+class ProjectQuery(Query, kw_only=True, frozen=True):
+    search: Search = ""
+    sort: Literal["project", "label_events", "workers", "alerts", "latest_time"] = "project"
+    order: Order = "asc"
+    offset: Offset = 0
+    limit: Limit = 50
+
+
+class Throughput(TypedDict):
+    """Label events by their own time. Of a large project, estimated from a sample."""
+
+    start: Time
+    step_seconds: int
+    counts: list[int]
+
+
+class VerdictCount(TypedDict):
+    label: str | None
+    tasks: int
+
+
+class Targets(TypedDict):
+    target: float
+    min_labels: int
+    max_labels: int
+
+
+class Summary(ProjectRow):
+    method: str
+    settings: Targets
+    classes: list[str]
+    labels: Annotated[int, Meta(description="How many labels count.")]
+    verdicts: Annotated[list[VerdictCount], Meta(description="Tasks by label, the commonest first.")]
+    worker_statuses: dict[str, int]
+    alert_kinds: dict[str, int]
+    throughput: Annotated[Throughput | None, Meta(description="Null if the labels have no times.")]
+    flips: Annotated[int, Meta(description="Emitted verdicts that changed class, in this process.")]
+    repair_backlog: Annotated[int, Meta(description="Changed verdicts waiting to be emitted.")]
+    up_to_date: Annotated[bool, Meta(description="False until a refit has seen every event.")]
+
+
+_FIGURES: dict[str, Callable[[Project], int]] = {
+    "label_events": lambda project: len(project.store.log),
+    "workers": lambda project: len(project.workers),
+    "alerts": lambda project: len(project.alerts.open),
+    "latest_time": lambda project: project.store.latest_time,
+}
+
+
+def ranked(projects: Iterable[Project], query: ProjectQuery) -> list[Project]:
+    """All that match, in order. It reads no project's arrays."""
+    matching = sorted((each for each in projects if query.search in each.name), key=attrgetter("name"))
+    return sorted(matching, key=_FIGURES.get(query.sort, attrgetter("name")), reverse=query.order == "desc")
+
+
+def merged(rows: Iterable[ProjectRow], query: ProjectQuery) -> list[ProjectRow]:
+    """Rows from several processes, in the order of `ranked`, and each project once."""
+    by_name = sorted({row["project"]: row for row in rows}.values(), key=itemgetter("project"))
+    return sorted(by_name, key=itemgetter(query.sort), reverse=query.order == "desc")
+
+
+def project_row(project: Project) -> ProjectRow:
+    tasks = _counts(project.board.now.status, board.STATUSES[: TaskStatus.GONE])
+    figures = {name: figure(project) for name, figure in _FIGURES.items()}
+    return {"project": project.name, "tasks": tasks, **figures}  # type: ignore[typeddict-item]
+
+
+def summary(project: Project, query: InProject) -> Summary:
+    now, settings = project.board.now, project.store.settings
+    stands = now.status != TaskStatus.GONE
+    return Summary(
+        **project_row(project),
+        method=project.method,
+        settings=Targets(
+            target=settings.target, min_labels=settings.min_labels, max_labels=settings.max_labels
+        ),
+        classes=project.classes,
+        labels=int(now.count[stands].sum()),
+        verdicts=_verdicts(project, now.label[stands]),
+        worker_statuses=_counts(project.workers.status, workers.STATUSES),
+        alert_kinds=dict(Counter(map(itemgetter("kind"), project.alerts.open.values())).most_common()),
+        throughput=_throughput(project.store.log.view().moment),
+        flips=project.board.flips,
+        repair_backlog=project.board.backlog,
+        up_to_date=not project.stale,
+    )
+
+
+def _counts(status: Ints, names: Sequence[str]) -> dict[str, int]:
+    return dict(zip(names, np.bincount(status, minlength=len(names)).tolist(), strict=False))
+
+
+def _verdicts(project: Project, label: Ints) -> list[VerdictCount]:
+    counts = zip([None, *project.labels.names], np.bincount(label - NO_CLASS).tolist(), strict=False)
+    found = [VerdictCount(label=name, tasks=count) for name, count in counts if count]
+    return sorted(found, key=lambda entry: (-entry["tasks"], entry["label"] or ""))
+
+
+def _throughput(moments: Ints) -> Throughput | None:
+    stride = len(moments) // _SAMPLE_LABELS + 1
+    times = np.sort(time_of(moments[::stride]))
+    times = times[times > 0]
+    if not len(times):
+        return None
+    # A few wild times must not squeeze all the others into one bar.
+    early, late = times[len(times) // 100], times[-1 - len(times) // 100]
+    reach = 2 * (late - early) + 86_400_000
+    times = times[(times >= early - reach) & (times <= late + reach)]
+    least = int(times[-1] - times[0]) // 1000 // _MOST_BARS + 1
+    seconds = next((step for step in _SECONDS if step >= least), -(-least // 86400) * 86400)
+    start = int(times[0]) // (seconds * 1000) * (seconds * 1000)
+    counts = np.bincount((times - start) // (seconds * 1000)) * stride
+    return {"start": start, "step_seconds": seconds, "counts": counts.tolist()}

@@ -1,0 +1,102 @@
+"""The list of a project's tasks."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal, TypedDict, cast
+
+import numpy as np
+from msgspec import Meta
+from numpy.typing import NDArray
+
+from crowdstream.crowd import SCALE, Bools, Ints
+from crowdstream.engine import verdicts
+from crowdstream.engine.board import STATUSES, TaskStatus
+from crowdstream.engine.columns import as_records, nullable
+from crowdstream.engine.project import Project
+from crowdstream.views import ids
+from crowdstream.views.labels import tasks_labelled_by
+from crowdstream.views.paging import Name, Order, Page, Paged, Search, padded, window
+
+Status = Literal["gold", "settled", "needs_expert", "open"]
+Sort = Literal["arrival", "task", "label", "confidence", "labels", "status", "difficulty", "audit_priority"]
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+class Task(TypedDict):
+    project: str
+    task: str
+    label: Annotated[str | None, Meta(description="Null on a tie.")]
+    confidence: float
+    labels: Annotated[int, Meta(description="How many labels count.")]
+    status: Status
+    difficulty: Annotated[float | None, Meta(description="ELICE's beta: 0 is hard and 1 is easy.")]
+    audit_priority: Annotated[float, Meta(description="How much an expert's answer would help.")]
+
+
+class TaskQuery(Paged, kw_only=True, frozen=True):
+    status: Annotated[tuple[Status, ...], Meta(description="Any of these. Repeat it for several.")] = ()
+    label: Annotated[Name | None, Meta(description="The verdict.")] = None
+    worker: Annotated[Name | None, Meta(description="Someone whose label stands on the task.")] = None
+    search: Search = ""
+    min_confidence: Share = 0
+    max_confidence: Share = 1
+    sort: Sort = "arrival"
+    order: Order = "asc"
+
+
+def task_list(project: Project, query: TaskQuery) -> Page[Task]:
+    tasks = _matching(project, query).nonzero()[0]
+    if query.sort == "task":
+        shown = ids.tasks_in_order(project, tasks, query.span, query.order)
+    elif query.sort == "arrival":
+        shown = tasks[:: -1 if query.order == "desc" else 1][query.span]
+    else:
+        shown = tasks[window(_keys(project, query.sort)[tasks], query.span, query.order)]
+    return {"total": len(tasks), "items": records(project, shown)}
+
+
+def records(project: Project, tasks: Ints) -> list[Task]:
+    known = tasks < len(project.audit_priority)
+    priority = np.zeros(len(tasks), np.float32)
+    priority[known] = project.audit_priority[tasks[known]]
+    columns = {**verdicts.table(project, tasks), "audit_priority": nullable(priority)}
+    return cast(list[Task], as_records(columns))
+
+
+def audit_priority(project: Project) -> NDArray[Any]:
+    """For every task on the board."""
+    return padded(project.audit_priority, len(project.board.now.status), 0)
+
+
+def _matching(project: Project, query: TaskQuery) -> Bools:
+    now = project.board.now
+    match: Bools = now.status != TaskStatus.GONE
+    if query.status:
+        match &= np.logical_or.reduce([now.status == STATUSES.index(name) for name in set(query.status)])
+    if query.label is not None:
+        match &= now.label == project.labels.codes.get(query.label, len(project.labels))
+    if query.min_confidence > 0 or query.max_confidence < 1:
+        match &= now.confidence >= round(query.min_confidence * SCALE)
+        match &= now.confidence <= round(query.max_confidence * SCALE)
+    if query.worker is not None:
+        match &= tasks_labelled_by(project, query.worker)
+    if query.search:
+        match &= ids.tasks_containing(project, query.search)[: len(match)]
+    return match
+
+
+def _keys(project: Project, sort: str) -> NDArray[Any]:
+    now = project.board.now
+    match sort:
+        case "confidence":
+            return now.confidence
+        case "labels":
+            return now.count
+        case "status":
+            return now.status.astype(np.int32)
+        case "difficulty":
+            return padded(project.difficulty, len(now.status), np.nan)
+        case "audit_priority":
+            return audit_priority(project)
+    rank = {name: index for index, name in enumerate(sorted(project.labels.names))}
+    return np.array([*map(rank.__getitem__, project.labels.names), np.nan], np.float32)[now.label]

@@ -1,0 +1,158 @@
+"""The list of a project's workers, and the figures to plot them by."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal, TypedDict, cast
+
+import numpy as np
+from msgspec import Meta
+from numpy.typing import NDArray
+
+from crowdstream.crowd import Ints
+from crowdstream.engine.columns import nullable
+from crowdstream.engine.project import Project
+from crowdstream.engine.workers import STATUSES as STATUSES
+from crowdstream.findings import WorkerStatus
+from crowdstream.views import ids
+from crowdstream.views.paging import InProject, Order, Page, Paged, Search, window
+
+MOST_DOTS = 2_000
+
+Status = Literal["excluded", "suspect", "inverted", "spammer", "unproven", "ok"]
+Sort = Literal[
+    "worker",
+    "status",
+    "labels",
+    "gold_labels",
+    "regular_labels",
+    "audited_labels",
+    "correctness",
+    "correctness_min",
+    "correctness_max",
+    "share_right",
+    "expertise",
+    "agreement",
+    "gold_confidence",
+    "gold_label_confidence",
+    "gold_stability",
+    "gold_entropy",
+    "regular_confidence",
+    "regular_label_confidence",
+    "regular_stability",
+    "regular_entropy",
+]
+
+
+class Worker(TypedDict):
+    """The record of the workers topic, with the operator's ruling. A figure not yet known is null."""
+
+    project: str
+    worker: str
+    status: Status
+    ruling: Literal["exclude", "trust", "none"]
+    gold_labels: int
+    regular_labels: int
+    correctness: float | None
+    correctness_min: float | None
+    correctness_max: float | None
+    expertise: float | None
+    agreement: float | None
+    gold_confidence: float | None
+    gold_label_confidence: float | None
+    gold_stability: float | None
+    gold_entropy: float | None
+    regular_confidence: float | None
+    regular_label_confidence: float | None
+    regular_stability: float | None
+    regular_entropy: float | None
+
+
+class WorkerQuery(Paged, kw_only=True, frozen=True):
+    status: Annotated[tuple[Status, ...], Meta(description="Any of these. Repeat it for several.")] = ()
+    search: Search = ""
+    sort: Sort = "worker"
+    order: Order = "asc"
+
+
+class Plot(TypedDict):
+    """Columns with one entry a worker. Of a larger crowd, a fair sample of each status."""
+
+    total: int
+    worker: list[str]
+    status: list[Status]
+    figures: dict[str, list[float | None]]
+
+
+_PLOTTED = (
+    *("labels", "correctness", "agreement"),
+    *("gold_confidence", "gold_label_confidence", "regular_label_confidence"),
+)
+
+
+def worker_list(project: Project, query: WorkerQuery) -> Page[Worker]:
+    table = project.workers
+    match = np.isin(table.status, [STATUSES.index(name) for name in query.status or STATUSES])
+    if query.search:
+        match &= ids.containing(table.names, query.search)
+    rows = match.nonzero()[0]
+    shown = rows[window(figure(project, query.sort)[rows], query.span, query.order)]
+    return {"total": len(rows), "items": records(project, shown)}
+
+
+def worker_plot(project: Project, query: InProject) -> Plot:
+    return plot(project, MOST_DOTS)
+
+
+def plot(project: Project, most: int) -> Plot:
+    table = project.workers
+    rows = sample_by_status(table.status, most)
+    return {
+        "total": len(table),
+        "worker": [table.names[row] for row in rows.tolist()],
+        "status": cast(list[Status], [STATUSES[status] for status in table.status[rows].tolist()]),
+        "figures": {name: nullable(figure(project, name)[rows].round(3)) for name in _PLOTTED},
+    }
+
+
+def records(project: Project, rows: Ints) -> list[Worker]:
+    """For rows of the worker table."""
+    found, store = project.workers.records(project.name, rows), project.store
+    for record in found:
+        event = store.rulings.get(store.workers.codes[record["worker"]])
+        record["ruling"] = event.ruling if event else "none"
+    return cast(list[Worker], found)
+
+
+def figure(project: Project, name: str) -> NDArray[Any]:
+    """A column to sort or plot by."""
+    table = project.workers
+    if name == "worker" or not table:
+        return np.arange(len(table))
+    if name == "status":
+        return table.status.astype(np.int32)
+    if name == "labels":
+        labels: Ints = table.figures["gold_labels"] + table.figures["regular_labels"]
+        return labels
+    return table.figures[name]
+
+
+def statuses(project: Project, codes: Ints) -> Ints:
+    """By the store's worker codes. An exclusion shows at once, as it does in the weights."""
+    table, names = project.workers, project.store.workers.names
+    distinct, where = np.unique(codes, return_inverse=True)
+    rows = np.array([table.position.get(names[code], -1) for code in distinct.tolist()], int)
+    status: Ints = np.append(table.status, WorkerStatus.UNPROVEN)[rows]
+    status[status == WorkerStatus.EXCLUDED] = WorkerStatus.UNPROVEN
+    status[project.store.excluded.values[distinct]] = WorkerStatus.EXCLUDED
+    return status.take(where)
+
+
+def sample_by_status(status: Ints, most: int) -> Ints:
+    """Evenly spaced rows of each status. Rare statuses are kept whole, and the others share what is left."""
+    groups = sorted(((status == code).nonzero()[0] for code in WorkerStatus), key=len)
+    chosen = []
+    for index, rows in enumerate(groups):
+        size = min(len(rows), most // (len(groups) - index))
+        chosen.append(rows[np.arange(size) * len(rows) // max(size, 1)])
+        most -= size
+    return np.sort(np.concatenate(chosen))

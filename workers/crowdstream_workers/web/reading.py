@@ -1,0 +1,130 @@
+"""The operations that read. A project's owner answers them from its engine, through `crowdstream.views`."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any, get_type_hints
+
+import msgspec
+import numpy as np
+from aiohttp import web
+from msgspec import Meta
+
+from crowdstream.engine.project import Project
+from crowdstream.views import alerts, changes, explain, history, projects, queues, tasks, workers
+from crowdstream.views.paging import Page
+from crowdstream_workers.backend import Unavailable
+from crowdstream_workers.web.inputs import decode
+from crowdstream_workers.web.operations import Body, Call, Operation, Refused
+from crowdstream_workers.web.peers import is_forwarded
+
+FEATURE_BYTES = 8 << 20
+
+
+class ProjectList(Page[projects.ProjectRow]):
+    missing: Annotated[list[str], Meta(description="Why some processes' projects are left out, if any are.")]
+
+
+class Features(msgspec.Struct, forbid_unknown_fields=True):
+    features: Annotated[
+        dict[str, Annotated[list[float], Meta(min_length=1)]],
+        Meta(min_length=1, description="By task id, lists of numbers that all have one length."),
+    ]
+
+
+def _at_owner(answer: Callable[[Call, Project], Awaitable[Any]]) -> Callable[[Call], Awaitable[Any]]:
+    async def handler(call: Call) -> Any:
+        if (owner := await call.backend.owner(call.query.project)) is None:
+            if (project := call.backend.project(call.query.project)) is None:
+                raise Refused(404, f"there is no project {call.query.project!r}")
+            return await answer(call, project)
+        if is_forwarded(call.request):
+            raise Unavailable("the project is moving to another process")
+        status, body = await call.peers.ask(owner, call.request, call.body)
+        return web.Response(body=body, status=status, content_type="application/json")
+
+    return handler
+
+
+def _view(path: str, view: Callable[[Project, Any], Any], summary: str) -> Operation:
+    async def answer(call: Call, project: Project) -> Any:
+        return view(project, call.query)
+
+    types = get_type_hints(view)
+    return Operation(
+        "GET", path, view.__name__, summary, _at_owner(answer), types["return"], query=types["query"]
+    )
+
+
+async def _clusters(call: Call, project: Project) -> Any:
+    names, features = await asyncio.to_thread(_features, call.body)
+    job = queues.begin_clusters(project, names, features, call.query)
+    return queues.finish_clusters(project, *await asyncio.to_thread(job))
+
+
+def _features(body: bytes) -> tuple[list[str], Any]:
+    features = decode(body, Features).features
+    first = next(iter(features))
+    for task, row in features.items():
+        if len(row) != len(features[first]):
+            raise Refused(
+                400, f"{task[:60]!r} has {len(row)} features, but {first[:60]!r} has {len(features[first])}"
+            )
+    return list(features), np.array(list(features.values()))
+
+
+async def _project_list(call: Call) -> ProjectList:
+    query: projects.ProjectQuery = call.query
+    forwarded, end = is_forwarded(call.request), query.offset + query.limit
+    others = await _other_lists(call) if not forwarded else []
+    own = projects.ranked(call.backend.projects(), query)
+    # Any process's first `end` rows may be on the page, so that is what each gives to be merged.
+    first = 0 if forwarded or others else query.offset
+    rows = [*(row for other in others for row in other["items"]), *map(projects.project_row, own[first:end])]
+    return {
+        "total": len(own) + sum(other["total"] for other in others),
+        "items": projects.merged(rows, query)[query.offset : end] if others else rows,
+        "missing": [reason for other in others for reason in other["missing"]],
+    }
+
+
+async def _other_lists(call: Call) -> list[ProjectList]:
+    async def ask(address: str) -> ProjectList:
+        try:
+            status, body = await call.peers.ask(address, call.request)
+            if status == 200:
+                return msgspec.json.decode(body)  # type: ignore[no-any-return]
+            reason = f"the process at {address} answered with status {status}"
+        except (Unavailable, Refused) as error:
+            reason = str(error)
+        return {"total": 0, "items": [], "missing": [reason]}
+
+    return await asyncio.gather(*map(ask, await call.backend.peers()))
+
+
+OPERATIONS = [
+    Operation(
+        *("GET", "/api/projects", "project_list", "List the projects of every process"),
+        *(_project_list, ProjectList),
+        query=projects.ProjectQuery,
+    ),
+    _view("/api/project", projects.summary, "Show a project's progress, throughput and settings"),
+    _view("/api/changes", changes.changes, "List the latest verdict flips and operator decisions"),
+    _view("/api/tasks", tasks.task_list, "List tasks with their verdicts"),
+    _view("/api/task", explain.task_detail, "Show a task, each label's weight, and why the verdict is so"),
+    _view("/api/workers", workers.worker_list, "List workers with their figures"),
+    _view("/api/workers/plot", workers.worker_plot, "Give the figures to plot a dot a worker"),
+    _view("/api/worker", history.worker_detail, "Show a worker's figures, history and evidence"),
+    _view("/api/alerts", alerts.alert_list, "List alerts"),
+    _view("/api/queues/labels", queues.label_queue, "List open tasks, first those a label would help most"),
+    _view("/api/queues/experts", queues.expert_queue, "List tasks that reached the cap on labels unsettled"),
+    _view("/api/queues/audits", queues.audit_queue, "Suggest tasks to audit, ranked or at random"),
+    Operation(
+        *("POST", "/api/queues/audits/clusters", "cluster_queue"),
+        "Suggest tasks to audit, evenly from clusters of their features. Nothing is stored",
+        *(_at_owner(_clusters), Page[tasks.Task]),
+        query=queues.ClusterQuery,
+        body=Body(Features, FEATURE_BYTES),
+    ),
+]
