@@ -59,7 +59,9 @@ def run(args: argparse.Namespace) -> None:
     refits = watched.scrapes[-1][1]["refit_seconds_count"] - before["refit_seconds_count"]
     print(f"\nThe feed was {args.rate:,} labels a second, on top of {args.labels:,}.")
     print(f"The service made {refits:.0f} refits during it, and used {cores:.2f} of a core.")
-    print(f"The repairs for {len(gold):,} new gold answers were out in {_repair_s(watched, gold_at):.1f} s.")
+    print(
+        f"The repairs for {len(gold):,} new gold answers were out within {_repair_s(watched, gold_at):.1f} s."
+    )
 
 
 def _plan(labels: pl.DataFrame, past: int, rate: int) -> pl.DataFrame:

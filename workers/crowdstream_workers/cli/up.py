@@ -9,7 +9,7 @@ import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
-from urllib.parse import unquote, urlencode, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from crowdstream.errors import CrowdstreamError
 from crowdstream_workers.cli import _method, serve
@@ -43,9 +43,8 @@ def run(args: argparse.Namespace) -> int:
             settings = _start(started, args.data)
             from crowdstream_workers import app, demo
 
-            project = demo.project_name() if args.demo else None
-            print(_banner(settings, project), flush=True)
-            with demo.playing(settings, project) if project else nullcontext():
+            print(_banner(settings), flush=True)
+            with demo.playing(settings) if args.demo else nullcontext():
                 return app.serve(settings, args.method, options, args.change_method)
         except KeyboardInterrupt:
             return 0
@@ -108,16 +107,15 @@ def _redis(settings: Settings, data: Path) -> LocalRedis:
     return LocalRedis(data / "redis", port, host=url.hostname or "", password=unquote(url.password or ""))
 
 
-def _banner(settings: Settings, project: str | None) -> str:
+def _banner(settings: Settings) -> str:
     """Tokens that the user set are not shown: they may be in use elsewhere, and this may end up in a log."""
     tokens = {"CROWDSTREAM_TOKEN": settings.token, "CROWDSTREAM_INGEST_TOKEN": settings.ingest_token}
     made = {name: token for name, token in tokens.items() if not os.environ.get(name)}
     host, port = settings.http_address
     address = join_address({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port)
-    opens = {"token": made.get("CROWDSTREAM_TOKEN"), "project": project}
-    fragment = urlencode({name: value for name, value in opens.items() if value})
+    fragment = f"#token={settings.token}" if "CROWDSTREAM_TOKEN" in made else ""
     lines = [
-        f"Dashboard  http://{address}/{'#' if fragment else ''}{fragment}",
+        f"Dashboard  http://{address}/{fragment}",
         f"Kafka      {settings.kafka}, topics {settings.prefix}.labels and {settings.prefix}.gold",
         f"Redis      {settings.redis_place}",
         "",
