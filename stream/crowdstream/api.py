@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from crowdstream import methods
 from crowdstream.engine import verdicts
@@ -15,7 +18,7 @@ from crowdstream.errors import CrowdstreamError
 from crowdstream.events.table import Stream, Table
 from crowdstream.events.types import DEFAULT_PROJECT, Events
 from crowdstream.frames import Frame, shaped, stack
-from crowdstream.intake import Intake
+from crowdstream.intake import Intake, is_file
 from crowdstream.methods.base import Options
 from crowdstream.recording import Recording
 
@@ -50,6 +53,7 @@ class Engine:
         self._intake = Intake()
         self._alerts: list[Alert] = []
         self._unfitted: Counter[str] = Counter()
+        self._gold_file_unchecked = False
         self._due: set[str] = set()
         self._changed: dict[str, Project] = {}
 
@@ -62,6 +66,7 @@ class Engine:
 
     def feed_gold(self, gold: Any, **options: Any) -> list[Record]:
         """Adds gold and operator events, as `feed` adds labels."""
+        self._gold_file_unchecked |= is_file(gold)
         return self._feed(gold, "gold", options)
 
     def feed_table(self, table: Table) -> None:
@@ -103,6 +108,12 @@ class Engine:
 
     def verdicts(self, project: str | None = None, *, frame: Frame = None) -> Any:
         """One record a task, of one project or all: a list of dicts, or a "pandas" or "polars" `frame`."""
+        if self._gold_file_unchecked:
+            from crowdstream.files import gold_warnings
+
+            self._gold_file_unchecked = False
+            for warning in gold_warnings(self.projects()):
+                warnings.warn(warning, stacklevel=2)
         parts = (verdicts.table(each, verdicts.standing_tasks(each)) for each in self._chosen(project))
         return shaped(stack(parts), frame)
 
@@ -116,6 +127,52 @@ class Engine:
         if history:
             return [alert for alert in self._alerts if project in (None, alert["project"])]
         return [alert for each in chosen for alert in each.alerts.open.values()]
+
+    def explain(self, task: str | int, project: str = DEFAULT_PROJECT) -> Record:
+        """A task's verdict, its labels with the weight that each got, and why, in words."""
+        from crowdstream.views.explain import TaskDetailQuery, task_detail
+
+        return dict(task_detail(self.project(project), TaskDetailQuery(task=str(task))))
+
+    def suggest_labels(
+        self, count: int = 20, project: str = DEFAULT_PROJECT, *, worker: str | None = None
+    ) -> list[Record]:
+        """The open tasks that one more label would help most, leaving out those that `worker` has done."""
+        from crowdstream.views.queues import LabelQueueQuery, label_queue
+
+        query = LabelQueueQuery(limit=_counted(count), worker=worker)
+        return [dict(task) for task in label_queue(self.project(project), query)["items"]]
+
+    def suggest_audits(
+        self,
+        count: int = 20,
+        project: str = DEFAULT_PROJECT,
+        *,
+        at_random: bool = False,
+        features: Mapping[Any, Sequence[float]] | None = None,
+        clusters: int | None = None,
+        seed: int = 0,
+    ) -> list[Record]:
+        """The tasks on which an expert's answer is worth most. Feed the answers as gold of kind "audit".
+
+        ELICE's two ways of choosing are `at_random`, and evenly from `clusters` of each task's `features`.
+        """
+        from crowdstream.views import queues
+
+        if features is None:
+            query = queues.AuditQueueQuery(
+                limit=_counted(count), by="random" if at_random else "ranked", seed=seed
+            )
+            return [dict(task) for task in queues.audit_queue(self.project(project), query)["items"]]
+        if at_random:
+            raise CrowdstreamError("choose at_random or features, not both")
+        try:
+            table = np.array(list(features.values()), np.float64).reshape(len(features), -1)
+        except (TypeError, ValueError):
+            raise CrowdstreamError("features must give every task the same number of numbers") from None
+        among = queues.ClusterQuery(limit=_counted(count), clusters=clusters, seed=seed)
+        page = queues.cluster_queue(self.project(project), list(map(str, features)), table, among)
+        return [dict(task) for task in page["items"]]
 
     def rejected(self) -> list[Record]:
         return [rejection.record() for rejection in self._intake.rejected]
@@ -171,3 +228,9 @@ class Engine:
             ):
                 self._due.add(name)
         self._intake.forget_places()
+
+
+def _counted(count: int) -> int:
+    if count < 0:
+        raise CrowdstreamError(f"count must be 0 or more, not {count}")
+    return count

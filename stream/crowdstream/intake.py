@@ -22,6 +22,11 @@ if TYPE_CHECKING:
 _CHUNK_EVENTS = 100_000
 
 
+def is_file(source: Any) -> bool:
+    """Whether it is a path or a data frame, rather than events as Python objects."""
+    return isinstance(source, str | PathLike) or hasattr(source, "collect") or hasattr(source, "columns")
+
+
 class Intake:
     def __init__(self) -> None:
         self.rejected: list[Rejection] = []
@@ -30,7 +35,7 @@ class Intake:
 
     def read(self, source: Any, stream: Stream, options: ReadOptions | None = None) -> Iterator[Events]:
         """`source` is a path, a data frame, one event as a dict, or an iterable of such events."""
-        if isinstance(source, str | PathLike) or hasattr(source, "columns") or hasattr(source, "collect"):
+        if is_file(source):
             from crowdstream import files
 
             for order in self._orders.values():

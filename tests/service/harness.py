@@ -11,11 +11,13 @@ import time
 import urllib.error
 import urllib.request
 from collections import defaultdict
+from contextlib import AsyncExitStack
 
 import redis
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
+from aiokafka.coordinator.assignors.range import RangePartitionAssignor
 from prometheus_client.parser import text_string_to_metric_families
 
 import crowdstream
@@ -172,9 +174,10 @@ class Deployment:
             await asyncio.gather(*sent)
 
         async def produce():
-            async with AIOKafkaProducer(
-                **self.client, acks="all", max_batch_size=200_000, **options
-            ) as producer:
+            producer = AIOKafkaProducer(**self.client, acks="all", max_batch_size=200_000, **options)
+            async with AsyncExitStack() as stack:
+                stack.push_async_callback(producer.stop)
+                await producer.start()
                 if "transactional_id" not in options:
                     return await send(producer)
                 await producer.begin_transaction()
@@ -188,7 +191,10 @@ class Deployment:
 
         async def rewind():
             async with AIOKafkaConsumer(
-                **self.client, group_id=self.topic("ingest"), enable_auto_commit=False
+                **self.client,
+                group_id=self.topic("ingest"),
+                enable_auto_commit=False,
+                partition_assignment_strategy=[RangePartitionAssignor],
             ) as consumer:
                 consumer.subscribe([self.topic("labels")])
                 while not consumer.assignment():

@@ -22,9 +22,16 @@ def run(settings: Settings, main: Coroutine[Any, Any, _Result]) -> _Result:
         logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
     try:
         with asyncio.Runner(loop_factory=_new_loop) as runner:
+            runner.get_loop().set_exception_handler(_report)
             return runner.run(main)
     except (KafkaError, TimeoutError, ConnectionError) as error:
         raise CrowdstreamError(clients.describe(settings, error)) from None
+
+
+def _report(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """aiokafka leaves copies of an error in futures of its own. We have already acted on the original."""
+    if not isinstance(context.get("exception"), KafkaError):
+        loop.default_exception_handler(context)
 
 
 def _new_loop() -> asyncio.AbstractEventLoop:

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 from xxhash import xxh3_128_hexdigest
 
+from crowdstream.events.table import plain
 from crowdstream.findings import Finding
 
 Alert = dict[str, Any]
@@ -49,7 +50,10 @@ class AlertBook:
             "kind": finding.kind,
             "worker": finding.worker,
             "time": time,
-            "evidence": {**finding.figures, "sentence": finding.sentence},
+            "evidence": {
+                **msgspec.to_builtins(finding.figures, enc_hook=plain),
+                "sentence": finding.sentence,
+            },
         }
 
 

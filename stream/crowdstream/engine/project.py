@@ -114,16 +114,16 @@ class Project:
 
     def finish_refit(self, result: Refit) -> None:
         self.fitted_revision = self._fitting_revision
-        self.workers, self.classes = result.workers, result.classes
+        self.workers, self.classes = result.workers, list(result.scorer.classes)
         self.alerts.update(result.alerts, result.time)
         self.audit_priority = np.zeros(len(self.store.tasks), np.float32)
         self.audit_priority[result.tasks] = result.audit_priority
         self.difficulty = np.full(len(self.store.tasks), np.nan, np.float32)
         self.difficulty[result.tasks] = result.difficulty
-        self._scorer = Scorer(result.fit.model, result.classes, result.worker_codes)
+        self._scorer = result.scorer
         self.board.grow(len(self.store.tasks))
         self._remove(slice(None))
-        self._post(result.tasks, result.fit.scores, result.classes)
+        self._post(result.tasks, result.scores, self.classes)
         self._scored_rows, self._scored_sizes = result.rows_read, {}
         self._answered = self._answered_since_snapshot.copy()
         self.rescore()

@@ -8,48 +8,62 @@ import numpy as np
 
 from crowdstream import detection, methods, reliability, routing
 from crowdstream.crowd import Floats, Ints
-from crowdstream.engine.snapshot import Snapshot, arrange
+from crowdstream.engine.scorer import Scorer, Turns
+from crowdstream.engine.snapshot import Arranged, Snapshot, arrange
 from crowdstream.engine.workers import WorkerTable
-from crowdstream.findings import Finding, WorkerStatus
-from crowdstream.methods.base import Fit, Options
+from crowdstream.findings import NEVER, Finding, Findings, WorkerStatus
+from crowdstream.methods.base import Fit, Options, Scores
 
 
 @dataclass(frozen=True)
 class Refit:
-    fit: Fit
-    classes: list[str]
+    scores: Scores
+    scorer: Scorer
     tasks: Ints
-    """The store's code for each task of the fit."""
-    worker_codes: Ints
-    """The same for its workers."""
-    workers: WorkerTable
-    alerts: list[Finding]
+    """The store's code for each task of `scores`, `audit_priority` and `difficulty`."""
     audit_priority: Floats
     difficulty: Floats
+    workers: WorkerTable
+    alerts: list[Finding]
     rows_read: int
     rows_needed: Ints | None
     time: int
 
 
 def refit(snapshot: Snapshot, method: str, options: Options) -> Refit:
-    crowd, tasks, workers, excluded, mixed, needed = arrange(snapshot)
+    arranged = arrange(snapshot)
+    crowd, excluded = arranged.crowd, arranged.excluded
     figures = reliability.worker_figures(crowd)
     if len(excluded):
-        counts = np.ones(crowd.n_workers, bool)
-        counts[excluded] = False
-        crowd = crowd.where(counts[crowd.labels.worker])
+        crowd = crowd.where(~np.isin(crowd.labels.worker, excluded))
+        arranged = arranged._replace(crowd=crowd)
     findings = detection.detect(crowd)
     fit = methods.load(method)(crowd, findings, options)
     status = findings.status.copy()
     status[excluded] = WorkerStatus.EXCLUDED
     return Refit(
-        *(fit, list(crowd.classes), tasks, workers),
-        WorkerTable(list(crowd.workers), status, {**figures, "agreement": findings.agreement}),
-        findings.alerts + ([_mixed_classes(mixed)] if mixed else []),
-        routing.audit_priority(crowd, findings, fit.scores),
-        reliability.difficulty(crowd.labels, crowd.answer, figures["expertise"]).astype(np.float32),
-        *(len(snapshot.rows), needed, snapshot.time),
+        scores=fit.scores,
+        scorer=Scorer(fit.model, crowd.classes, arranged.workers, _turns(snapshot, arranged, findings, fit)),
+        tasks=arranged.tasks,
+        audit_priority=routing.audit_priority(crowd, findings, fit.scores),
+        difficulty=reliability.difficulty(crowd.labels, crowd.answer, figures["expertise"]),
+        workers=WorkerTable(list(crowd.workers), status, {**figures, "agreement": findings.agreement}),
+        alerts=findings.alerts + ([_mixed_classes(mixed)] if (mixed := arranged.mixed_classes) else []),
+        rows_read=len(snapshot.rows),
+        rows_needed=arranged.needed,
+        time=snapshot.time,
     )
+
+
+def _turns(snapshot: Snapshot, arranged: Arranged, findings: Findings, fit: Fit) -> Turns | None:
+    """When each worker turned, as a stamp that the log's rows can be compared with."""
+    if fit.former is None or (findings.turned_at == NEVER).all():
+        return None
+    rows = arranged.milestones.take(findings.turned_at // arranged.milestone_step, mode="clip")
+    former = np.where(findings.turned_at == NEVER, np.arange(len(rows)), fit.former)
+    # The last entry is for workers whom the fit did not know.
+    rows, former = np.append(rows, 0), np.append(former, len(former))
+    return Turns(former, snapshot.rows.moment[rows], snapshot.rows.place[rows])
 
 
 def _mixed_classes(others: list[str]) -> Finding:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,11 +16,21 @@ from crowdstream.findings import Findings
 from crowdstream.methods.base import Model, Options
 
 
+class Turns(NamedTuple):
+    """By the model's worker number: who they were to it before the given stamp."""
+
+    former: Ints
+    moment: Ints
+    place: Ints
+
+
 class Scorer:
     """A model, with the translations from the store's numbering to its own."""
 
-    def __init__(self, model: Model, classes: Sequence[str], worker_codes: Ints) -> None:
-        self.model, self.classes = model, classes
+    def __init__(
+        self, model: Model, classes: Sequence[str], worker_codes: Ints, turns: Turns | None = None
+    ) -> None:
+        self.model, self.classes, self._turns = model, classes, turns
         # The last entry serves every worker whom the fit did not know.
         self._worker = np.full(worker_codes.max(initial=-1) + 2, len(worker_codes), np.int32)
         self._worker[worker_codes] = np.arange(len(worker_codes))
@@ -38,6 +49,10 @@ class Scorer:
         """`rows` are grouped by task, with `counts` of them on each."""
         beliefs = self._class_map(interned).beliefs(log.label[rows], log.lo[rows], log.hi[rows])
         worker = self._worker.take(log.worker[rows], mode="clip")
+        if turns := self._turns:
+            moment, turned = log.moment[rows], turns.moment[worker]
+            before = (moment < turned) | ((moment == turned) & (log.place[rows] < turns.place[worker]))
+            worker[before] = turns.former[worker[before]]
         return Labels(len(self.classes), starts_of(counts), worker, *beliefs)
 
     def _class_map(self, interned: Sequence[str]) -> ClassMap:

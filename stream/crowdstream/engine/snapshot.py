@@ -18,6 +18,8 @@ from crowdstream.engine.log import Rows
 from crowdstream.engine.store import Store
 from crowdstream.events.types import DELETED, Answer, Ruling
 
+_MILESTONES = 1 << 17
+
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -56,6 +58,9 @@ class Arranged(NamedTuple):
     mixed_classes: list[str]
     needed: Ints | None
     """If most rows have been superseded, those that have not."""
+    milestones: Ints
+    """The rows at every `milestone_step`-th place in `Crowd.order`."""
+    milestone_step: int
 
 
 class _Chosen(Sequence[str]):
@@ -88,6 +93,10 @@ def arrange(snapshot: Snapshot) -> Arranged:
     if len(rows) + len(deletions) < len(log) // 2:
         needed = np.sort(np.concatenate((rows, deletions)))
     order = _ranks(log, rows)
+    step = 1 << (len(rows) // _MILESTONES).bit_length()
+    chosen = np.flatnonzero(order & (step - 1) == 0)
+    milestones = np.empty(len(chosen), np.int32)
+    milestones[order[chosen] // step] = rows[chosen]
 
     exists = counts > 0
     exists[_inverse(by_hash)[list(answers)]] = True
@@ -112,7 +121,7 @@ def arrange(snapshot: Snapshot) -> Arranged:
         _Chosen(snapshot.task_names, tasks),
     )
     excluded = worker_index[[worker for worker, ruling in rulings.items() if ruling == "exclude"]]
-    return Arranged(crowd, tasks, workers, excluded, beside_bare_bounds(named), needed)
+    return Arranged(crowd, tasks, workers, excluded, beside_bare_bounds(named), needed, milestones, step)
 
 
 def _blocks(size: int) -> list[slice]:

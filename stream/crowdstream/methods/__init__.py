@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
+from functools import cache
 
 from crowdstream.errors import CrowdstreamError
 from crowdstream.methods.base import Method
@@ -20,6 +21,7 @@ def names() -> list[str]:
     return sorted(name.replace("_", "-") for name in found if name != "base" and name[0] != "_")
 
 
+@cache
 def load(name: str) -> Method:
     if name not in names():
         raise CrowdstreamError(f"there is no method {name!r}; choose from {', '.join(names())}")

@@ -58,6 +58,8 @@ class Fit(NamedTuple):
     model: Model
     scores: Scores
     """For every task of the fitted crowd."""
+    former: Ints | None = None
+    """For each worker, the number that the model knows them by before their `Findings.turned_at`."""
 
 
 class Method(Protocol):
