@@ -22,5 +22,5 @@ from crowdstream.methods.base import Fit, Options
 def fit(crowd: Crowd, findings: Findings, options: Options) -> Fit:
     reader, k = Reader(crowd, findings), crowd.labels.n_classes
     layout = full.Full(k) if full.affordable(k, reader.voices.count, len(crowd.labels)) else Single(k)
-    model = blend(solve(Course(reader, layout)))
+    model = blend(solve(Course(reader, layout)), disputed=bool(findings.camp.any()))
     return Fit(model, model.score_crowd(reader))

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from crowdstream.crowd import SCALE, Floats, Ints, Labels
+from crowdstream.crowd import SCALE, Bools, Floats, Ints, Labels
 from crowdstream.reliability.tally import Cells
 
 CERTAINTY = 0.98
@@ -96,6 +96,13 @@ class Lesson:
     task_weight: Floats
     weight: Floats
     """How much each label teaches about its worker."""
+    unflagged: Bools
+    """Whether each label's worker is above suspicion."""
+
+    @property
+    def votes(self) -> Floats:
+        """Each label's weight in the vote that the rounds start from."""
+        return self.batch.shared(self.batch.firm) * self.unflagged
 
     @cached_property
     def firm(self) -> Floats:

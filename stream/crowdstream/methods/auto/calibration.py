@@ -42,9 +42,8 @@ class Family:
         """(the default, what a unit of each coordinate adds), as table weights followed by class biases."""
         m, k = len(self.parts), len(self.prior)
         centre = np.concatenate([self.parts, np.zeros(self.extras), PRIOR_WEIGHT * self.prior])
-        if not self.class_terms:
-            return centre, np.zeros((0, len(centre)))
-        axes = np.diag(np.repeat([PART_SPREAD, EXTRA_SPREAD, BIAS_SPREAD], [m, self.extras, k]))
+        spreads = np.repeat([PART_SPREAD, EXTRA_SPREAD, BIAS_SPREAD], [m, self.extras, k * self.class_terms])
+        axes = np.eye(len(spreads), len(centre)) * spreads[:, None]
         axes[:m, :m] -= PART_SPREAD * self.parts
         frequencies = np.concatenate([np.zeros(m + self.extras), PRIOR_SPREAD * self.prior])
         return centre, np.vstack([axes, frequencies])

@@ -21,7 +21,7 @@ FIRMNESS_PRIOR = 8.0
 CASELOAD_PRIOR = 60.0
 """How many labels' worth of the crowd's figure a worker starts with (for confusion: for each cell)."""
 
-CROWD_PRIOR = 3.0
+CROWD_PRIOR = 12.0
 CROWD_SKILL = 0.5
 """The crowd starts with this many plain labels, from a worker who knows the answer this often."""
 

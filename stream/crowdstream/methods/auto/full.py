@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from crowdstream.crowd import NO_CLASS, Floats, Ints
+from crowdstream.crowd import BLOCK_LABELS, NO_CLASS, Floats, Ints
 from crowdstream.methods.auto import experts
 from crowdstream.methods.auto.batch import Batch, Lesson
-from crowdstream.methods.auto.experts import CROWD_PRIOR, CROWD_SKILL, Counts, Terms
+from crowdstream.methods.auto.experts import CROWD_PRIOR, CROWD_SKILL, Counts, Moments, Terms
 from crowdstream.methods.auto.layout import Expert, Guide, Tabulate
 from crowdstream.methods.auto.link import TIE, Link, softmax
 
@@ -37,9 +37,9 @@ class Full:
     def __init__(self, k: int) -> None:
         self.k = k
         self.experts = [
-            Expert(partial(_tabulate, k, experts.biased), part=0.4, prior_weight=0.5),
-            Expert(partial(_tabulate, k, experts.confusion), part=0.4, prior_weight=0.5),
-            Expert(partial(_tabulate, k, experts.sharp), part=0.2, prior_weight=1.0),
+            Expert(partial(_tabulate, k, experts.biased), part=0.4),
+            Expert(partial(_tabulate, k, experts.confusion), part=0.4),
+            Expert(partial(_tabulate, k, experts.sharp), part=0.2),
         ]
         self.extras: list[Tabulate] = [partial(_tabulate, k, experts.caseload)]
         sides = CROWD_SKILL * np.eye(k, k + 1) + (1 - CROWD_SKILL) / k * (np.arange(k + 1) < k)
@@ -47,7 +47,11 @@ class Full:
 
     def count(self, lesson: Lesson, guide: Guide | None) -> tuple[Floats, Floats]:
         batch, k = lesson.batch, self.k
-        truth = softmax(self.evidence(guide.table, batch) + guide.prior[:, None]) if guide else _votes(batch)
+        truth = (
+            softmax(self.evidence(guide.table, batch) + guide.prior[:, None])
+            if guide
+            else _vote_shares(lesson)
+        )
         known = np.flatnonzero(lesson.answer != NO_CLASS)
         truth[:, known] = np.arange(k)[:, None] == lesson.answer[known]
         counts = np.empty((len(self.blank_crowd), batch.n_voices))
@@ -59,6 +63,14 @@ class Full:
         cells[:, 0] = np.maximum(lesson.totals - cells[:, 1:].sum(axis=1), 0)
         counts[-1] = lesson.squares
         return counts, truth @ lesson.task_weight
+
+    def moments(self, counts: Floats) -> Moments:
+        return _counts(self.k, counts).moments
+
+    def vote(self, weights: Floats) -> Floats:
+        table = _blank_table(self.k, len(weights))
+        _fill(table, Terms(slope=weights))
+        return table
 
     def evidence(self, table: Floats, batch: Batch) -> Floats:
         evidence = np.zeros((self.k, batch.labels.n_tasks))
@@ -89,10 +101,11 @@ def _terms(row: Floats, batch: Batch) -> Floats:
     return batch.shared(terms)
 
 
-def _votes(batch: Batch) -> Floats:
+def _vote_shares(lesson: Lesson) -> Floats:
+    batch = lesson.batch
     k, tasks = batch.labels.n_classes, batch.labels.n_tasks
     cell = batch.labels.choice.astype(np.intp) * tasks + batch.labels.task
-    votes = np.bincount(cell, batch.shared(batch.firm), k * tasks).reshape(k, tasks) + 0.01
+    votes = np.bincount(cell, lesson.votes, k * tasks).reshape(k, tasks) + 0.01
     shares: Floats = votes / votes.sum(axis=0)
     return shares
 
@@ -103,8 +116,20 @@ def _counts(k: int, counts: Floats) -> Counts:
 
 
 def _tabulate(k: int, model: Callable[[Counts, Counts], Terms], own: Floats, crowd: Floats) -> Floats:
-    base, side, slope = model(_counts(k, own), _counts(k, crowd))
-    table = np.zeros((2, k - 1, k + 1, own.shape[1]))
+    table, usual = _blank_table(k, own.shape[1]), _counts(k, crowd)
+    step = BLOCK_LABELS // (k * k)
+    for first in range(0, own.shape[1], step):
+        voices = slice(first, first + step)
+        _fill(table[..., voices], model(_counts(k, own[:, voices]), usual))
+    return table
+
+
+def _blank_table(k: int, voices: int) -> Floats:
+    return np.zeros((2, k - 1, k + 1, voices))
+
+
+def _fill(table: Floats, terms: Terms) -> None:
+    (base, side, slope), k = terms, table.shape[1] + 1
     if base is not None:
         table[0] = (base[1:] - base[0])[:, None]
     if side is not None:
@@ -112,4 +137,3 @@ def _tabulate(k: int, model: Callable[[Counts, Counts], Terms], own: Floats, cro
     if slope is not None:
         table[1, :, 0] = -slope
         table[1, np.arange(k - 1), np.arange(1, k)] = slope
-    return table

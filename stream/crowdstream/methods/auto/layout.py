@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 
 from crowdstream.crowd import Floats, Ints
 from crowdstream.methods.auto.batch import Batch, Lesson
+from crowdstream.methods.auto.experts import Moments
 from crowdstream.methods.auto.link import Link
 
 Tabulate = Callable[[Floats, Floats], Floats]
@@ -21,8 +22,6 @@ class Expert(NamedTuple):
     tabulate: Tabulate
     part: float
     """Its weight in the blend before any known answer is consulted."""
-    prior_weight: float
-    """How far the class frequencies enter its own rounds."""
 
 
 class Guide(NamedTuple):
@@ -36,7 +35,7 @@ class Guide(NamedTuple):
 class Layout(Protocol):
     k: int
     experts: list[Expert]
-    """The first is the one that is tested for being the wrong way round."""
+    """The first is the one that is tested for being the wrong way round. The last is the sharp one."""
     extras: list[Tabulate]
     """Tables that count only as far as known answers bear them out."""
     has_class_terms: bool
@@ -45,6 +44,11 @@ class Layout(Protocol):
 
     def count(self, lesson: Lesson, guide: Guide | None) -> tuple[Floats, Floats]:
         """(the voices' counts, the tasks of each class). With no guide, the truth is a plain vote."""
+
+    def moments(self, counts: Floats) -> Moments: ...
+
+    def vote(self, weights: Floats) -> Floats:
+        """The table of a vote in which each voice has the given weight."""
 
     def evidence(self, table: Floats, batch: Batch) -> Floats: ...
 

@@ -19,6 +19,8 @@ class Blend:
     layout: Layout
     table: Floats
     link: Link
+    doubt: float
+    """The part of every task's confidence that is spread evenly over the classes."""
 
     def score(self, labels: Labels) -> Scores:
         return self._score(labels, None)
@@ -30,8 +32,7 @@ class Blend:
     def shares(self, labels: Labels) -> Floats:
         batch = self.voices.batch(labels)
         odds = self.link.odds(self.link.gaps(self.layout.evidence(self.table, batch), batch))
-        shares: Floats = (odds / odds.sum(axis=0)).T
-        return shares
+        return self._hedged(odds / odds.sum(axis=0)).T
 
     def weights(self, labels: Labels) -> Floats:
         """In log-odds, for the label's choice against the other classes."""
@@ -45,4 +46,7 @@ class Blend:
             batch = reader.batch(rows, block) if reader else self.voices.batch(block)
             choice[tasks], confidence[tasks] = self.layout.decide(self.table, batch, self.link)
         choice[counted == 0] = NO_CLASS
-        return Scores(choice, confidence, counted)
+        return Scores(choice, self._hedged(confidence), counted)
+
+    def _hedged(self, confidence: Floats) -> Floats:
+        return confidence + self.doubt * (1 / self.layout.k - confidence) if self.doubt else confidence

@@ -32,6 +32,10 @@ class Belief(NamedTuple):
     """The centred log of each class's frequency."""
 
 
+def _guides(beliefs: Sequence[Belief]) -> list[Guide]:
+    return [Guide(belief.table, belief.prior) for belief in beliefs]
+
+
 class Course:
     """A crowd's lessons. The first few are kept; the others are made as they are read, to save memory."""
 
@@ -43,18 +47,14 @@ class Course:
         nothing = slice(0, 0)
         self.first = self._kept[0] if self._kept else reader.lesson(nothing, nothing, reader.crowd.labels)
 
-    def warm_up(self, start: Guide | None = None) -> list[Belief]:
-        """The experts' beliefs after a few rounds on a sample, all from `start` or else a plain vote."""
+    def learn(self, start: Guide | None = None) -> list[Belief]:
+        """A few rounds on a sample, from `start` or else a plain vote, then one round on every label."""
         blocks = max(KEPT_BLOCKS, SAMPLE_LABELS_A_VOICE * self.reader.voices.count // self._block)
         rounds = EARLY_ROUNDS if len(self.reader.crowd.labels) > SMALL_LABELS else SMALL_EARLY_ROUNDS
-        beliefs = self.study(islice(self._all(), blocks), [start])
-        for _ in range(rounds - 1):
-            beliefs = self.study(islice(self._all(), blocks), self._guides(beliefs))
-        return beliefs
-
-    def finish(self, beliefs: Sequence[Belief]) -> list[Belief]:
-        """One more round, over every label."""
-        return self.study(self._all(), self._guides(beliefs))
+        guides: Sequence[Guide | None] = [start]
+        for _ in range(rounds):
+            guides = _guides(self.study(islice(self._all(), blocks), guides))
+        return self.study(self._all(), guides)
 
     def study(self, lessons: Iterable[Lesson], guides: Sequence[Guide | None]) -> list[Belief]:
         """One round. There is a guide for each expert, or one for all."""
@@ -78,10 +78,6 @@ class Course:
             )
             for source, expert in zip(sources, layout.experts, strict=True)
         ]
-
-    def _guides(self, beliefs: Sequence[Belief]) -> list[Guide]:
-        pairs = zip(beliefs, self.layout.experts, strict=True)
-        return [Guide(belief.table, belief.prior * expert.prior_weight) for belief, expert in pairs]
 
     def _all(self) -> Iterator[Lesson]:
         return chain(self._kept, self._lessons(KEPT_BLOCKS) if len(self._kept) == KEPT_BLOCKS else ())

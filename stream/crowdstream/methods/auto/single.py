@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
 from crowdstream.crowd import NO_CLASS, Floats, Ints
 from crowdstream.methods.auto import experts
 from crowdstream.methods.auto.batch import Batch, Lesson
-from crowdstream.methods.auto.experts import CROWD_PRIOR, CROWD_SKILL, Moments
+from crowdstream.methods.auto.experts import CROWD_PRIOR, CROWD_SKILL, SHARP, Moments
 from crowdstream.methods.auto.layout import Expert, Guide, Tabulate
 from crowdstream.methods.auto.link import Link
 
@@ -22,16 +24,25 @@ class Single:
 
     def __init__(self, k: int) -> None:
         self.k = k
-        self.experts = [Expert(self._weights, part=1.0, prior_weight=0.0)]
+        self.experts = [
+            Expert(partial(self._weights, 1.0), part=0.3),
+            Expert(partial(self._weights, SHARP), part=0.7),
+        ]
         self.extras: list[Tabulate] = []
         self.blank_crowd = CROWD_PRIOR * np.array([[1], [1], [CROWD_SKILL + (1 - CROWD_SKILL) / k], [1]])
 
     def count(self, lesson: Lesson, guide: Guide | None) -> tuple[Floats, Floats]:
         batch = lesson.batch
         answer = lesson.answer.repeat(batch.counts)
-        right = np.where(answer == NO_CLASS, self._chances(guide, batch), answer == batch.labels.choice)
+        right = np.where(answer == NO_CLASS, self._chances(guide, lesson), answer == batch.labels.choice)
         sums = [batch.by_voice(values) for values in (lesson.weight, lesson.firm, lesson.firm * right)]
         return np.array([*sums, lesson.squares], float), np.zeros(self.k)
+
+    def moments(self, counts: Floats) -> Moments:
+        return Moments(*counts)
+
+    def vote(self, weights: Floats) -> Floats:
+        return weights
 
     def evidence(self, table: Floats, batch: Batch) -> Floats:
         return batch.cells.spread(batch.cells.sum(self.pull(table, batch))).T
@@ -46,21 +57,21 @@ class Single:
         chosen = cells.task_sum(link.odds(sums - top[cells.task]))
         return choice, 1 / (chosen + cells.unchosen * link.odds(-np.abs(top)))
 
-    def _chances(self, guide: Guide | None, batch: Batch) -> Floats:
+    def _chances(self, guide: Guide | None, lesson: Lesson) -> Floats:
         """The chance that each label is right."""
-        cells = batch.cells
+        batch, cells = lesson.batch, lesson.batch.cells
         if guide:
             sums = cells.sum(self.pull(guide.table, batch))
             top = cells.task_max(sums)
             odds, unchosen = np.exp(sums - top[cells.task]), np.exp(-np.abs(top))
         else:
-            odds, unchosen = cells.sum(batch.shared(batch.firm)), np.full(len(batch.counts), 0.01 / self.k)
+            odds, unchosen = cells.sum(lesson.votes), np.full(len(batch.counts), 0.01 / self.k)
             odds += 0.01 / self.k
         total = cells.task_sum(odds) + cells.unchosen * unchosen
         chances: Floats = odds[cells.of_label] / batch.by_label(total)
         return chances
 
-    def _weights(self, own: Floats, crowd: Floats) -> Floats:
+    def _weights(self, damping: float, own: Floats, crowd: Floats) -> Floats:
         if self.k == 1:
             return np.ones(own.shape[1])
-        return experts.one_number(Moments(*own), Moments(*crowd), self.k)
+        return experts.one_number(Moments(*own), Moments(*crowd), self.k, damping)

@@ -1,5 +1,6 @@
 """What detection's findings do to labels.
 
+- A flagged worker has no vote in the first guess at the truth. After that they count as they have earned.
 - A two-faced worker's gold is left out, so their regular work is judged on its own.
 - A worker who turned is two voices. The later one is muted until it has a record: they may turn again.
 - The members of a group share one label's say on each task.
@@ -13,7 +14,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from crowdstream.crowd import NO_CLASS, Bools, Crowd, Floats, Ints, Labels
-from crowdstream.findings import NEVER, NO_GROUP, Findings
+from crowdstream.findings import NEVER, NO_GROUP, Findings, WorkerStatus
 from crowdstream.methods.auto.batch import Batch, Lesson, firmness
 
 ANSWER_WEIGHT = 3.0
@@ -61,6 +62,8 @@ class Reader:
         self._turned = np.flatnonzero(self._turned_at != NEVER)
         self._former = crowd.n_workers + np.cumsum(self._turned_at != NEVER)
         count = crowd.n_workers + 1 + len(self._turned)
+        self._unflagged = np.ones(count, bool)
+        self._unflagged[: crowd.n_workers] = (findings.status >= WorkerStatus.UNPROVEN) & ~self._two_faced
         group = np.full(count, NO_GROUP)
         group[: crowd.n_workers] = np.where(crowd.trusted, NO_GROUP, findings.group)
         self.voices = Voices(count, self._trust(count), group if group.max() != NO_GROUP else None)
@@ -87,7 +90,7 @@ class Reader:
             gold = (answer != NO_CLASS) & ~self.crowd.audit[tasks]
             sincere = 1.0 - (gold.repeat(batch.counts) & self._two_faced[labels.worker])
             batch, weight = replace(batch, share=batch.shared(sincere)), weight * sincere
-        return Lesson(batch, answer, task_weight, weight)
+        return Lesson(batch, answer, task_weight, weight, self._unflagged[batch.voice])
 
     def _with_accepted_answers(self, tasks: slice | Ints, labels: Labels) -> Labels:
         if not len(self.crowd.also):
