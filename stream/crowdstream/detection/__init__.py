@@ -14,36 +14,53 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from crowdstream.crowd import Crowd, Floats
+from crowdstream.crowd import Bools, Crowd, Floats
 from crowdstream.detection import camps, collusion, gold, verdicts
 from crowdstream.detection.alerts import Writer
-from crowdstream.detection.consensus import Consensus, answer_chance, measure, settle, weight_of
+from crowdstream.detection.collusion import Rings
+from crowdstream.detection.consensus import Consensus, answer_chance, measure, weight_of
+from crowdstream.detection.field import Field
 from crowdstream.detection.hypotheses import Kind
 from crowdstream.detection.survey import Survey, survey
+from crowdstream.detection.verdicts import Charges
 from crowdstream.detection.votes import Votes, sample_of
 from crowdstream.findings import NEVER, NO_GROUP, Finding, Findings, WorkerStatus
 
-LEAST_LABELS_FOR_GROUPS = 60
+KINDS = (
+    "gold_vs_regular_confidence",
+    "gold_vs_regular_stability",
+    "gold_vs_regular_entropy",
+    "gold_vs_regular_agreement",
+    "drift",
+    "collusion",
+    "speed",
+    "inverted",
+    "spammer",
+    "audits_needed",
+    "audits_contradict_crowd",
+    "gold_unrepresentative",
+    "gold_overexposed",
+    "gold_disputed",
+)
+"""Every kind of alert that `detect` raises."""
+
+MOST_SAY_OF_ACCUSED = 0.06
 
 
 def detect(crowd: Crowd) -> Findings:
     if not len(crowd.labels):
         return Findings.nothing(crowd.n_workers)
     sample, chance = sample_of(crowd), answer_chance(crowd)
-    field = camps.Field(sample)
-    skill, dispute = _peers(field, chance)
-    undecided = dispute is not None and dispute.undecided
-    seen = survey(crowd, Votes.blocks(crowd, sample), Consensus(weight_of(skill), chance))
-    charges = verdicts.weigh(seen, undecided)
-    rings = _rings(field, seen, charges, skill, undecided)
+    field = Field(sample)
+    skill, disputes = _peers(field, chance)
+    undecided, camp = np.zeros(crowd.n_workers, bool), np.zeros(crowd.n_workers, np.int8)
+    for dispute in disputes:
+        undecided |= dispute.team
+        camp += dispute.side
+    seen, charges, rings, weight = _examine(field, chance, skill, undecided)
     status = np.where(crowd.trusted, WorkerStatus.OK, charges.status(rings)).astype(np.int8)
-    alerts = list(Writer(crowd, seen, charges, rings).alerts())
-    camp = np.zeros(crowd.n_workers, np.int8)
-    if dispute and undecided:
-        camp[:] = dispute.side
-        status[(status == WorkerStatus.OK) & ~crowd.trusted] = WorkerStatus.UNPROVEN
-        alerts.append(dispute.alert())
-    alerts += _gold_alerts(sample, weight_of(skill) * (status >= WorkerStatus.UNPROVEN))
+    alerts = [*Writer(crowd, seen, charges, rings).alerts(), *(dispute.alert(crowd) for dispute in disputes)]
+    alerts += _gold_alerts(sample, weight * (status >= WorkerStatus.UNPROVEN))
     return Findings(
         status=status,
         two_faced=(charges.likely_two_faced | (camp < 0)) & ~crowd.trusted,
@@ -55,32 +72,54 @@ def detect(crowd: Crowd) -> Findings:
     )
 
 
-def _peers(field: camps.Field, chance: Floats) -> tuple[Floats, camps.Dispute | None]:
-    """Each worker's skill on the sample, against the camp that the evidence favours."""
+def _peers(field: Field, chance: Floats) -> tuple[Floats, list[camps.Dispute]]:
+    """Each worker's skill on the sample, against the camps that the evidence favours; and open disputes."""
     sample = field.sample
-    regular, on_gold = measure(sample, Consensus(np.ones(field.n_workers), chance))
+    _, on_gold = measure(sample, Consensus(np.ones(field.n_workers), chance))
     prior = on_gold.shrunk(1.0, 0.6**2)
-    side = field.rivals(field.deepest_split(regular.shrunk(0.0, 0.5**2)))
-    if side is None:
-        skill = settle(sample, chance, prior, 2)
-        side = field.rivals(np.where(skill < 0.3, -1, 1))
-        if side is None:
-            return skill, None
-    dispute = camps.judge(sample, side, on_gold)
-    return settle(sample, chance, prior * np.array([0.3, 1, 0])[dispute.side], 2), dispute
+    skill = _settle(field, chance, prior)
+    disputes = list(camps.disputes(field, skill, on_gold))
+    for dispute in disputes:
+        prior[dispute.team] = np.array([0.3, 1, 0])[dispute.side[dispute.team]]
+    if disputes:
+        skill = _settle(field, chance, prior)
+    return skill, [dispute for dispute in disputes if dispute.undecided]
 
 
-def _rings(
-    field: camps.Field, seen: Survey, charges: verdicts.Charges, skill: Floats, undecided: bool
-) -> collusion.Rings:
+def _settle(field: Field, chance: Floats, prior: Floats) -> Floats:
+    """Each worker's skill on regular work, when peers count by their own. It starts from `prior`."""
+    skill = prior * field.variety
+    for _ in range(2):
+        regular = measure(field.sample, Consensus(weight_of(skill), chance))[0]
+        skill = regular.shrunk(prior, 0.5**2) * field.variety
+    return skill
+
+
+def _examine(
+    field: Field, chance: Floats, skill: Floats, undecided: Bools
+) -> tuple[Survey, Charges, Rings, Floats]:
+    """Survey and weigh; and once more without them, if those found wanting had much of a say."""
+    say = weight_of(skill)
+    seen = survey(field.sample, Consensus(say, chance))
+    charges = verdicts.weigh(seen, undecided)
+    rings = _rings(field, seen, charges, skill, undecided)
+    weight = say * charges.chances[:, Kind.HONEST] * ~(seen.turns.dropped | rings.accused)
+    if weight @ seen.labels[:, 0] < (1 - MOST_SAY_OF_ACCUSED) * (say @ seen.labels[:, 0]):
+        seen = survey(field.sample, Consensus(weight, chance))
+        charges = verdicts.weigh(seen, undecided)
+    return seen, charges, rings, weight
+
+
+def _rings(field: Field, seen: Survey, charges: Charges, skill: Floats, undecided: Bools) -> Rings:
     asked, guess = seen.labels[:, 1], 1 / max(field.sample[0].n_classes, 2)
     gold_kappa = (asked * (seen.right - guess) / (1 - guess) + 3 * 0.85) / (asked + 3)
     standing = collusion.Standing(gold_kappa, charges.chances[:, Kind.TRAITOR] > 0.5)
     seeds = [1.0 * (skill < 0.35), weight_of(skill) ** 4]
-    return collusion.find(field, standing, [] if undecided else seeds)
+    return collusion.find(field, standing, seeds, ~undecided)
 
 
 def _gold_alerts(sample: list[Votes], weight: Floats) -> Iterator[Finding]:
     yield from gold.unrepresentative(sample, weight)
+    yield from gold.contradicting_audits(sample[0].crowd, weight)
     yield from gold.overexposed(sample[0].crowd)
     yield from gold.disputed(sample[0].crowd, weight > 0.4)

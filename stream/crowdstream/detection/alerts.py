@@ -49,7 +49,7 @@ class Writer:
             yield f"gold_vs_regular_{name}", accused & (gap.evidence > SUPPORTING), partial(self._style, name)
         yield "gold_vs_regular_agreement", charges.two_faced, partial(self._skill, "does well only on gold")
         yield "drift", charges.turned, self._drift
-        yield "collusion", (self.rings.group != NO_GROUP) & ~self.rings.source, self._collusion
+        yield "collusion", self.rings.accused, self._collusion
         if self.survey.speeds:
             yield "speed", self.survey.speeds.implausible, self._speed
         yield "inverted", charges.inverted, partial(self._skill, "is reliably wrong")
@@ -81,7 +81,7 @@ class Writer:
             skill = survey.regular.value[worker]
             parts.append(f"their skill on {labels} regular tasks is {skill:.2f} {SKILL_SCALE}")
             figures["regular_skill"] = _figure(skill)
-            figures["regular_agreement"] = _figure(survey.trusted_agreement[worker])
+            figures["regular_agreement"] = _figure(survey.regular_agreement[worker])
         return f"{charge}: {', and '.join(parts)}", figures | self._doubt(worker)
 
     def _doubt(self, worker: int) -> dict[str, Any]:

@@ -7,19 +7,23 @@ minority counts against them; otherwise only audits, or a difference from their 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from crowdstream.crowd import NO_CLASS, Bools, Crowd, Floats, Ints
 from crowdstream.detection import style
-from crowdstream.detection.consensus import Skill, class_chance
-from crowdstream.detection.votes import TINY, Tally, Votes, others, rarity, ratio, totals
+from crowdstream.detection.consensus import Skill
+from crowdstream.detection.field import Field
+from crowdstream.detection.votes import TINY, Votes, others, ratio, totals
 from crowdstream.findings import Finding
 
 CLEAR_MINORITY = 0.365
 """A camp with less than this share of the two camps' workers is taken to be the dishonest one."""
+
+FIRM = 2
+"""The z-score from which a worker belongs to a camp."""
 
 # Evidence is counted in audits: one that clearly sides with a camp is worth 1.
 DECISIVE = 4
@@ -28,71 +32,10 @@ TWO_FACED_WORTH = 6
 MOST_GOLD_WORTH = 12
 
 
-class Affinity(NamedTuple):
-    """Each worker's agreement with a set of workers. `excess / mass` is a kappa: 0 by chance, 1 at most."""
-
-    excess: Floats
-    mass: Floats
-    z: Floats
-
-    def pooled(self, workers: Bools) -> float:
-        return float(self.excess[workers].sum() / max(self.mass[workers].sum(), TINY))
-
-
-class Field:
-    """The sample's regular labels, each weighed by how rare its class is for its worker.
-
-    So two workers who both favour a class do not seem to agree on that account.
-    """
-
-    def __init__(self, sample: list[Votes]) -> None:
-        self.sample, self.n_workers = sample, sample[0].crowd.n_workers
-        slot, choice = (np.concatenate([getattr(v, name) for v in sample]) for name in ("slot", "choice"))
-        stake = rarity(slot, choice) * np.concatenate([v.decided & ~v.gold for v in sample])
-        self.stakes = np.split(stake, np.cumsum([len(votes) for votes in sample[:-1]], dtype=int))
-        self.chance = class_chance(totals(choice, stake, sample[0].n_classes))
-
-    def affinity(self, members: Floats | Bools) -> Affinity:
-        tally = Tally(self.n_workers)
-        for votes, stake in zip(self.sample, self.stakes, strict=True):
-            pull, chance = stake * members[votes.worker], self.chance[votes.choice]
-            peers = stake * others(votes.task, pull)
-            excess = stake * others(votes.cell, pull) - chance * peers
-            tally.add(votes, excess=excess, mass=peers * (1 - chance), noise=excess**2)
-        excess = tally["excess"][:, 0]
-        return Affinity(excess, tally["mass"][:, 0], ratio(excess, np.sqrt(tally["noise"][:, 0]) + 1e-6))
-
-    def deepest_split(self, start: Floats, rounds: int = 5) -> Ints:
-        """Each worker's side, by power iteration on agreement, centred within each task."""
-        lean = _unit(_unit(start - start.mean()) + 0.3 * np.random.default_rng(0).normal(size=len(start)))
-        for _ in range(rounds):
-            drawn = np.zeros(self.n_workers)
-            for votes, stake in zip(self.sample, self.stakes, strict=True):
-                pull = stake * lean[votes.worker]
-                pull -= stake * ratio(totals(votes.task, pull), totals(votes.task, stake))[votes.task]
-                agreeing = others(votes.cell, pull) + self.chance[votes.choice] * pull
-                np.add.at(drawn, votes.worker, stake * agreeing)
-            lean = _unit(np.tanh(_unit(drawn) + 0.3 * lean))
-        return np.where(lean > 0, 1, -1)
-
-    def rivals(self, side: Ints) -> Ints | None:
-        """The camps that a rough split settles into, with 0 for workers in neither; or None if it fails."""
-        for most_kinship, least_z in ((0.75, 1.0), (0.5, 1.0), (0.35, 2.0)):
-            ours, theirs = self.affinity(side > 0), self.affinity(side < 0)
-            unity = np.sqrt(np.maximum([ours.pooled(side > 0), theirs.pooled(side < 0)], 0))
-            if unity.min() < 0.1 or ours.pooled(side < 0) > most_kinship * unity.prod():
-                return None
-            nearer = ratio(ours.excess, ours.mass) / unity[0] > ratio(theirs.excess, theirs.mass) / unity[1]
-            side = np.where(nearer, 1, -1) * (np.where(nearer, ours.z, theirs.z) >= least_z)
-        return side if min((side > 0).sum(), (side < 0).sum()) >= 2 else None
-
-
-def _unit(vector: Floats) -> Floats:
-    return ratio(vector, float(np.sqrt(vector @ vector / len(vector))))
-
-
 @dataclass(frozen=True)
 class Dispute:
+    team: Bools
+    """The workers who share tasks with the camps."""
     side: Ints
     """1 for the camp that the evidence favours, -1 for the other, 0 for workers in neither."""
     margin: float
@@ -103,46 +46,115 @@ class Dispute:
     def undecided(self) -> bool:
         return self.margin < DECISIVE
 
-    def alert(self) -> Finding:
-        sizes = [int((self.side == sign).sum()) for sign in (1, -1)]
+    def alert(self, crowd: Crowd) -> Finding:
+        camps = [np.flatnonzero(self.side == sign) for sign in (1, -1)]
         sentence = (
-            f"Two camps, of {sizes[0]} and {sizes[1]} workers, contradict each other on regular work, and"
-            f" nothing yet shows which is honest ({self.audits[0]} audits side with the first and"
+            f"Two camps, of {len(camps[0])} and {len(camps[1])} workers, contradict each other on regular"
+            f" work, and nothing yet shows which is honest ({self.audits[0]} audits side with the first and"
             f" {self.audits[1]} with the second), so have an expert answer the suggested audits."
         )
-        return Finding("audits_needed", sentence, {"camp_sizes": sizes, "audits_for": list(self.audits)})
+        figures = {"camp_sizes": [len(camp) for camp in camps], "audits_for": list(self.audits)}
+        subject = "" if self.team.mean() > 0.5 else f"team of {crowd.workers[int(self.team.argmax())]}"
+        return Finding("audits_needed", sentence, figures, subject=subject)
 
 
-def judge(sample: list[Votes], side: Ints, gold: Skill) -> Dispute:
-    crowd, shifted = sample[0].crowd, style.shifted(sample)
-    leaning = _audit_leanings(crowd, side)
-    questions = min(int(np.count_nonzero((crowd.answer != NO_CLASS) & ~crowd.audit)), MOST_GOLD_WORTH)
+def disputes(whole: Field, skill: Floats, gold: Skill) -> Iterator[Dispute]:
+    """Camps are sought between the workers with and without `skill`, then along the deepest split."""
+    for team, field in whole.teams():
+        for side in _rough_splits(field, skill):
+            if (lean := _rivals(field, team * side)) is not None:
+                yield _judge(field.sample, team, lean, gold)
+                break
+
+
+def _rough_splits(field: Field, skill: Floats) -> Iterator[Ints]:
+    yield np.where(skill < 0.3, -1, 1)
+    yield field.deepest_split(skill)
+
+
+def _rivals(field: Field, side: Ints) -> Floats | None:
+    """Each worker's z-score for the nearer of the camps that `side` settles into, signed; or None.
+
+    Kinship is the camps' agreement with each other as a share of their agreement among themselves. Camps
+    that parted only half-way through the feed keep some, so they count if gold shows the parting.
+    """
+    for most_kinship in (0.8, 0.65, 0.6):
+        if min((side > 0).sum(), (side < 0).sum()) < 2:
+            return None
+        ours, theirs = field.affinity(side > 0), field.affinity(side < 0)
+        unity = np.sqrt(np.maximum([ours.pooled(side > 0), theirs.pooled(side < 0)], 0))
+        kinship = ours.pooled(side < 0) / max(unity.prod(), TINY)
+        if unity.min() < 0.1 or kinship > most_kinship:
+            return None
+        nearer = ratio(ours.excess, ours.mass) / unity[0] > ratio(theirs.excess, theirs.mass) / unity[1]
+        lean = np.where(nearer, ours.z.clip(0), -theirs.z.clip(0))
+        side = _side(lean, 1)
+    if kinship > 0.2 and not any(_falls_behind(field.sample, side == s, side == -s) for s in (1, -1)):
+        return None
+    # Even guessers can be split into camps that seem to hold together, though not by much, nor as opposites.
+    least_square = 4 if kinship < -0.5 else 8
+    real = [(z > FIRM).sum() >= 2 and np.mean(z[z > 1] ** 2) > least_square for z in (lean, -lean)]
+    return lean if all(real) else None
+
+
+def _side(lean: Floats, least: float) -> Ints:
+    side: Ints = (np.sign(lean) * (np.abs(lean) > least)).astype(np.int8)
+    return side
+
+
+def _judge(sample: list[Votes], team: Bools, lean: Floats, gold: Skill) -> Dispute:
+    crowd, side = sample[0].crowd, _side(lean, FIRM)
+    audited = Votes.of_tasks(crowd, np.flatnonzero(crowd.audit & (crowd.answer != NO_CLASS)))
+    leaning = _leanings(audited, side, ~audited.gold)
+    on_gold = sum(float(_leanings(votes, side, votes.gold).sum()) for votes in sample)
     margin = float(leaning.sum())
     for sign in (1, -1):
-        two_faced = shifted[side == sign].mean() > 0.5 or _in_step(sample, side == sign)
-        margin += sign * questions * _better_on_gold(gold, side == sign, side == -sign)
-        margin -= sign * TWO_FACED_WORTH * bool(two_faced)
-    margin += _size_worth(side, margin)
+        camp = side == sign
+        two_faced = _in_step(sample, camp) or _falls_behind(sample, camp, side == -sign)
+        margin += (
+            sign * min(max(sign * on_gold, 0), MOST_GOLD_WORTH) * _better_on_gold(gold, camp, side == -sign)
+        )
+        margin -= sign * TWO_FACED_WORTH * two_faced
+    lead, clear = _lead(lean)
+    if clear:
+        margin += math.copysign(DECISIVE if lead * margin >= 0 else CONTRADICTED_MAJORITY_WORTH, lead)
+    else:
+        shifted = style.shifted(sample)
+        margin += lead + TWO_FACED_WORTH * round(shifted[side < 0].mean() - shifted[side > 0].mean())
     sign = 1 if margin >= 0 else -1
-    return Dispute(
-        sign * side, abs(margin), (int((sign * leaning > 0).sum()), int((sign * leaning < 0).sum()))
-    )
+    audits = int((sign * leaning > 0).sum()), int((sign * leaning < 0).sum())
+    return Dispute(team, sign * side, abs(margin), audits)
 
 
-def _size_worth(side: Ints, other_evidence: float) -> float:
-    """A clear majority decides, but only while nothing speaks against it."""
-    lead = float(side.sum() / np.count_nonzero(side))
-    if (1 - abs(lead)) / 2 >= CLEAR_MINORITY:
-        return lead
-    return math.copysign(DECISIVE if lead * other_evidence >= 0 else CONTRADICTED_MAJORITY_WORTH, lead)
+def _lead(lean: Floats) -> tuple[float, bool]:
+    """The first camp's share of the workers less the second's, and whether one is a clear minority."""
+    lead = float(np.tanh(lean).sum() / np.abs(np.tanh(lean)).sum())
+    belonging = 1 / (1 + np.exp(3 * (1.5 - np.abs(lean))))
+    firm_lead = np.sign(lead) * (np.sign(lean) @ belonging) / belonging.sum()
+    doubt = np.sqrt(belonging @ (1 - belonging)) / belonging.sum()
+    return lead, bool((1 - max(abs(lead), firm_lead) + doubt) / 2 < CLEAR_MINORITY)
 
 
 def _better_on_gold(gold: Skill, camp: Bools, rival: Bools) -> bool:
-    """Whether the camp has, beyond doubt, over one and a half times the rival's skill on gold."""
+    """Whether the camp has, beyond doubt, over four times the rival's skill on gold."""
     precision = 1 / (gold.variance + 0.01)
     variance = [1 / precision[workers].sum() for workers in (camp, rival)]
     ours, theirs = (np.average(gold.value[workers], weights=precision[workers]) for workers in (camp, rival))
-    return bool(ours > 0 and ours / 1.5 - theirs > 2.5 * np.sqrt(variance[0] / 1.5**2 + variance[1]))
+    return bool(ours > 0 and ours / 4 - theirs > 2 * np.sqrt(variance[0] / 16 + variance[1]))
+
+
+def _falls_behind(sample: list[Votes], camp: Bools, rival: Bools) -> bool:
+    """Whether a camp that began level with its rival on gold has ended far behind it."""
+    rows = [votes.answered[votes.gold[votes.answered]] for votes in sample]
+    order = np.concatenate([v.crowd.order[v.rows][gold] for v, gold in zip(sample, rows, strict=True)])
+    worker = np.concatenate([v.worker[gold] for v, gold in zip(sample, rows, strict=True)])
+    right = np.concatenate([votes.right[votes.gold[votes.answered]] for votes in sample])
+    third = 3 * order.argsort().argsort() // max(len(order), 1)
+    asked = np.array([totals(third, workers[worker], 3) for workers in (camp, rival)])
+    ours, theirs = ratio(np.array([totals(third, w[worker] & right, 3) for w in (camp, rival)]), asked)
+    error = 0.5 * np.sqrt((1 / asked[:, ::2].clip(1)).sum())
+    fall = (theirs[2] - ours[2]) - abs(theirs[0] - ours[0])
+    return bool(fall > max(0.25, 3 * error))
 
 
 def _in_step(sample: list[Votes], camp: Bools) -> bool:
@@ -158,9 +170,9 @@ def _in_step(sample: list[Votes], camp: Bools) -> bool:
     return bool(differing[1] >= 10 and regular < gold / 4)
 
 
-def _audit_leanings(crowd: Crowd, side: Ints) -> Floats:
-    """For each audit that one camp got right and the other wrong: up to 1 for the first, or -1."""
-    votes = Votes.of_tasks(crowd, np.flatnonzero(crowd.audit & (crowd.answer != NO_CLASS)))
-    sides, score = side[votes.worker] * votes.decided, np.where(votes.right, 1, -1)
-    ours, theirs = (totals(votes.task, score * (sides == sign)) for sign in (1, -1))
-    return (ours * theirs < 0) * ratio(ours - theirs, totals(votes.task, sides != 0))
+def _leanings(votes: Votes, side: Ints, counted: Bools) -> Floats:
+    """For each known answer that one camp got right and the other wrong: up to 1 for the first, or -1."""
+    task, sides = votes.task[votes.answered], (side[votes.worker] * (votes.decided & counted))[votes.answered]
+    score = np.where(votes.right, 1, -1)
+    ours, theirs = (totals(task, score * (sides == sign)) for sign in (1, -1))
+    return (ours * theirs < 0) * ratio(ours - theirs, totals(task, sides != 0))

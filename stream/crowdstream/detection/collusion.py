@@ -13,8 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from crowdstream.crowd import SCALE, Bools, Crowd, Floats, Ints, ranges
-from crowdstream.detection.camps import CLEAR_MINORITY, Field
+from crowdstream.detection.camps import CLEAR_MINORITY
 from crowdstream.detection.consensus import class_chance
+from crowdstream.detection.field import Field, components
 from crowdstream.detection.hypotheses import rate_evidence
 from crowdstream.detection.votes import TINY, Tally, Votes, numbered, others, rarity, ratio, totals
 from crowdstream.findings import NO_GROUP
@@ -47,25 +48,35 @@ class Rings:
     source: Bools
     """They nearly always label first, so they may only have been copied from."""
 
+    @property
+    def accused(self) -> Bools:
+        accused: Bools = (self.group != NO_GROUP) & ~self.source
+        return accused
 
-def find(field: Field, standing: Standing, seeds: list[Floats]) -> Rings:
+
+def find(field: Field, standing: Standing, seeds: list[Floats], eligible: Bools) -> Rings:
     """`seeds` weigh the workers among whom a large ring may hide."""
     crowd = field.sample[0].crowd
-    links = [_linked_pairs(crowd, standing)]
-    for seed in seeds:
-        members = np.flatnonzero(_ring(field, standing, seed))
+    pairs, evidence = _close_pairs(crowd, standing)
+    links = [tuple(pairs[:, evidence > np.log(1000 * crowd.n_workers)])]
+    close = totals(pairs.ravel(), np.tile((evidence - 1).clip(0), 2), crowd.n_workers)
+    for seed in (*seeds, close**2):
+        members = np.flatnonzero(_ring(field, standing, seed * eligible))
         links.append((members, members[:1].repeat(len(members))))
     one, other = (np.concatenate(ends) for ends in zip(*links, strict=True))
-    return _describe(crowd, _components(one, other, crowd.n_workers))
+    root = components(one, other, crowd.n_workers)
+    return _describe(crowd, np.where(np.bincount(root)[root] > 1, root, NO_GROUP))
 
 
 def _expected_kappa(outside: Floats, among_outsiders: float, gold: Floats, traitor: Floats) -> Floats:
-    """Experts agree even where a weak crowd is wrong, so good gold raises what is expected of them."""
-    if among_outsiders < 0.05:
-        return np.ones(len(outside))
-    kappa = outside**2 / among_outsiders
+    """Experts agree even where a weak crowd is wrong, so good gold raises what is expected of them.
+
+    Nothing is ruled out (1) if the outsiders are no yardstick, or for workers who turn every answer round.
+    """
+    kappa = outside**2 / max(among_outsiders, 0.05)
     kappa = np.maximum(kappa, np.minimum(gold**2, kappa + 0.35))
-    return np.where(traitor > 0.9, np.minimum(kappa, 0.6), kappa)
+    kappa = np.where(traitor > 0.9, np.minimum(kappa, 0.6), kappa)
+    return np.where((among_outsiders < 0.05) | (gold < 0), 1, kappa)
 
 
 def _evidence(differing: Floats, shared: Floats, expected_rate: Floats) -> Floats:
@@ -76,18 +87,18 @@ def _evidence(differing: Floats, shared: Floats, expected_rate: Floats) -> Float
     return np.where(tested, rate_evidence(differing, shared, np.minimum(rate / 8, 0.03), rate), 0)
 
 
-def _linked_pairs(crowd: Crowd, standing: Standing) -> tuple[Ints, Ints]:
+def _close_pairs(crowd: Crowd, standing: Standing) -> tuple[Ints, Floats]:
+    """The two workers of each pair that nearly always matches, and the evidence against each pair."""
     votes, first, second = _pairs(crowd)
     match = votes.choice[first] == votes.choice[second]
     keys, pair, kept = _frequent(votes.worker[first] * crowd.n_workers + votes.worker[second], match)
-    ends = np.divmod(keys, crowd.n_workers)
+    ends = np.array(np.divmod(keys, crowd.n_workers))
     if not len(keys):
-        return ends
+        return ends, np.zeros(0)
     evidence = _same_choices(votes, first[kept], second[kept], pair, standing)
     if (votes.labels.lo < SCALE).any():
         evidence = np.maximum(evidence, _same_beliefs(votes, first, second, kept, pair))
-    linked = evidence > np.log(1000 * crowd.n_workers)
-    return ends[0][linked], ends[1][linked]
+    return ends, evidence
 
 
 def _pairs(crowd: Crowd) -> tuple[Votes, Ints, Ints]:
@@ -151,12 +162,12 @@ def _same_beliefs(votes: Votes, first: Ints, second: Ints, kept: Ints, pair: Int
 def _ring(field: Field, standing: Standing, seed: Floats) -> Bools:
     """The members of the tightest set that `seed` leads to, if it is too tight to be honest."""
     nobody, weight = np.zeros(len(seed), bool), seed
-    for least in (0.0, 0.5, 0.65, 0.75):
+    for least in (0.0, 0.5, 0.7, 0.8):
         if np.count_nonzero(weight) < 3:
             return nobody
         affinity = field.affinity(weight)
         kappa = ratio(affinity.excess, affinity.mass + 0.1 * weight.max()).clip(0)
-        weight = kappa**6 * (kappa > least)
+        weight = kappa**6 * (kappa > max(least, 0.9 * np.average(kappa, weights=weight)))
     members = ratio(affinity.excess, affinity.mass) > 0.85
     evidence = _ring_evidence(field, standing, members & (affinity.z > 1))
     members &= evidence > np.log(100)
@@ -180,16 +191,6 @@ def _ring_evidence(field: Field, standing: Standing, members: Bools) -> Floats:
     kappa = _expected_kappa(np.array([outsiders.pooled(members)]), outsiders.pooled(~members), gold, traitor)
     shared, differing, by_chance = (tally[name][:, 0] for name in ("shared", "differing", "by_chance"))
     return _evidence(differing, shared, ratio(by_chance, shared) * (1 - kappa))
-
-
-def _components(one: Ints, other: Ints, n_workers: int) -> Ints:
-    """For each linked worker, the lowest worker that links lead to."""
-    root = np.arange(n_workers)
-    while (root[one] != root[other]).any():
-        np.minimum.at(root, np.maximum(root[one], root[other]), np.minimum(root[one], root[other]))
-        while (root != root[root]).any():
-            root = root[root]
-    return np.where(np.bincount(root)[root] > 1, root, NO_GROUP).astype(np.int32)
 
 
 def _describe(crowd: Crowd, group: Ints) -> Rings:

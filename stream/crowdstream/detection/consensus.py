@@ -17,7 +17,6 @@ from crowdstream.crowd import NO_CLASS, Bools, Crowd, Floats
 from crowdstream.detection.votes import TINY, Tally, Votes, others, ratio, totals
 
 MAX_CHANCE = 0.95
-UNDECIDED_WEIGHT = 0.3
 MAX_SKILL = 1.5
 
 
@@ -47,6 +46,14 @@ class Marks(NamedTuple):
     noise: Floats
 
 
+def blended(own: Floats, usual: Floats) -> Floats:
+    """Noise as it would be for a worker a quarter of the way from this one to their peers.
+
+    With many classes a run of wrong answers has almost no spread of its own, and would prove too much.
+    """
+    return 0.75 * own + 0.25 * usual
+
+
 def skills(tally: Tally) -> tuple[Skill, Skill]:
     """On regular work and on gold, from a tally of `Marks`."""
     value, variance = Skill.of(*(tally[name] for name in Marks._fields))
@@ -64,8 +71,8 @@ def class_chance(counts: Floats) -> Floats:
     """Class shares. The cap leaves agreement worth a little where nearly every task has one class."""
     shares = ratio(counts + 1 / len(counts), counts.sum() + 1)
     top = shares.max()
-    if top <= MAX_CHANCE:
-        return shares
+    if top <= MAX_CHANCE or len(shares) == 1:
+        return shares.clip(0, MAX_CHANCE)
     return np.where(shares == top, MAX_CHANCE, shares * (1 - MAX_CHANCE) / (1 - top))
 
 
@@ -74,16 +81,22 @@ class Consensus:
     weight: Floats
     """How much each worker counts as a peer."""
     answer_chance: Floats
+    even: bool = False
+    """Take a guess to pick each class equally often, rather than as often as the crowd does."""
+
+    def evened(self) -> Consensus:
+        classes = len(self.answer_chance)
+        return Consensus(self.weight, np.full(classes, 1 / classes), even=True)
 
     def marks(self, votes: Votes) -> Marks:
         pull = self.weight[votes.worker] * votes.strength
         pull *= np.count_nonzero(pull > 0.01) / max(pull.sum(), TINY)
-        gain, par, noise = _against_peers(votes, pull)
+        mix = self.answer_chance if self.even else totals(votes.choice, pull * ~votes.gold, votes.n_classes)
+        gain, par, noise = _against_peers(votes, pull, class_chance(mix)[votes.choice])
         if len(rows := votes.answered):
             gain[rows], par[rows], noise[rows] = self._against_answers(votes, pull[rows])
-        stake = np.where(votes.decided, votes.strength, UNDECIDED_WEIGHT)
         gain *= votes.strength
-        return Marks(gain, par * stake, (gain**2 + noise * stake**2) / 2)
+        return Marks(gain, par * votes.stake, blended(gain**2, noise * votes.stake**2))
 
     def _against_answers(self, votes: Votes, pull: Floats) -> Marks:
         task, chance = votes.task[votes.answered], self.answer_chance
@@ -92,14 +105,16 @@ class Consensus:
         usual = max((pull @ gain + 6 * perfect) / (pull.sum() + 10), perfect / 4)
         par = (others(task, pull * gain) + 2 * usual) / (others(task, pull) + 2)
         # Experts tend to be asked where the crowd went wrong, so an error that peers share is excused.
-        gain -= par.clip(None, 0) * ~votes.gold[votes.answered]
-        return Marks(gain, par.clip(0), np.full(len(gain), (gain @ gain + perfect / 2) / (len(gain) + 1)))
+        # Gold is not: it is what shows up a crowd that is mostly wrong.
+        gold = votes.gold[votes.answered]
+        gain -= np.minimum(par, 0) * ~gold
+        noise = np.full(len(gain), (gain @ gain + perfect / 2) / (len(gain) + 1))
+        return Marks(gain, np.maximum(par, gold * perfect / 5), noise)
 
 
-def _against_peers(votes: Votes, pull: Floats) -> Marks:
+def _against_peers(votes: Votes, pull: Floats, chance: Floats) -> Marks:
     """Par is the agreement among the peers alone: the task's pairs, less those that include the label."""
     task = votes.task
-    chance = class_chance(totals(votes.choice, pull * ~votes.gold, votes.n_classes))[votes.choice]
     same, peers = others(votes.cell, pull), others(task, pull)
     excess = same - chance * peers
     agreeing, pairs = pull * excess, pull * peers
@@ -121,12 +136,3 @@ def measure(sample: list[Votes], consensus: Consensus) -> tuple[Skill, Skill]:
 def weight_of(skill: Floats) -> Floats:
     """Workers count as peers from a little above no skill, so that guessers count for nothing."""
     return (skill - 0.15).clip(0, 1.2)
-
-
-def settle(sample: list[Votes], chance: Floats, prior: Floats, rounds: int) -> Floats:
-    """Each worker's skill on regular work, when peers count by their own. It starts from `prior`."""
-    skill = prior
-    for _ in range(rounds):
-        regular, _ = measure(sample, Consensus(weight_of(skill), chance))
-        skill = regular.shrunk(prior, 0.5**2)
-    return skill

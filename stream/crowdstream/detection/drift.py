@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crowdstream.crowd import NO_CLASS, Bools, Crowd, Floats, Ints, spans, starts_of
-from crowdstream.detection.consensus import Marks, Skill
+from crowdstream.detection.consensus import Marks, Skill, blended
 from crowdstream.detection.hypotheses import Kind, bayes_factors
 from crowdstream.detection.votes import BLOCK_LABELS, Votes, ratio, totals
 
@@ -25,6 +25,8 @@ class Turns(NamedTuple):
 
     factor: Floats
     """The Bayes factor for a turn, against steady honest work."""
+    dropped: Bools
+    """Their skill fell, beyond doubt, though perhaps not to nothing."""
     order: Ints
     labels_before: Ints
     skill_before: Floats
@@ -60,12 +62,15 @@ class History:
         order, split = found[:2].astype(np.int64)
         before, after = Skill.of(*found[2::2]), Skill.of(*found[3::2])
         factor = np.zeros(len(counts))
-        dropped = (split > 0) & (before.value - after.value > 2 * np.sqrt(before.variance + after.variance))
+        z = (split > 0) * (before.value - after.value) / np.sqrt(before.variance + after.variance)
+        dropped = z > 2
         if dropped.any():
             factors = bayes_factors(before.of_workers(dropped), after.of_workers(dropped))
             either = (factors[:, Kind.SLACKER] + factors[:, Kind.TRAITOR]) / 2
             factor[dropped] = either * LABELS_A_MOMENT / counts[dropped]
-        return Turns(factor, (order << self._coarsen) + self._first, split, before.value, after.value)
+        return Turns(
+            factor, z > 3.5, (order << self._coarsen) + self._first, split, before.value, after.value
+        )
 
     def _best_splits(self, words: Ints, counts: Ints) -> list[Floats | Ints]:
         """Each worker's order and labels at the split, then gain, par and noise, each before and after."""
@@ -75,8 +80,8 @@ class History:
         at = _steepest_drop(running[0], running[1], starts)
         sums = [(run[b] - run[a]) / MARK_UNIT for run in running for a, b in ((first, at), (at, last))]
         usual_noise = (sums[4] + sums[5]) / counts
-        sums[4] = (sums[4] + usual_noise * (at - first)) / (2 * MARK_UNIT)
-        sums[5] = (sums[5] + usual_noise * (last - at)) / (2 * MARK_UNIT)
+        sums[4] = blended(sums[4], usual_noise * (at - first)) / MARK_UNIT
+        sums[5] = blended(sums[5], usual_noise * (last - at)) / MARK_UNIT
         return [(words[at] >> 2 * MARK_BITS) & (2**self._order_bits - 1), at - first, *sums]
 
 

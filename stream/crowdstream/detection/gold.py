@@ -15,6 +15,7 @@ LEAST_GAP = {"agreement": 0.15, "confidence": 0.15, "class share": 0.25}
 LEAST_Z = 4
 EXPOSURE_LEAST, EXPOSURE_TIMES = 30, 5
 LEAST_DISSENT, LEAST_DISSENT_SHARE = 4, 0.8
+LEAST_AUDITS = 4
 MOST_NAMED = 50
 
 
@@ -94,7 +95,7 @@ def overexposed(crowd: Crowd) -> Iterator[Finding]:
     if shown.max(initial=0) < EXPOSURE_LEAST:
         return
     regular_tasks = np.count_nonzero(crowd.labels.counts) - np.count_nonzero(shown)
-    usual = (len(crowd.labels) - int(shown.sum())) / max(int(regular_tasks), 1)
+    usual = float((len(crowd.labels) - shown.sum()) / max(int(regular_tasks), 1))
     exposed = np.flatnonzero(shown >= max(EXPOSURE_LEAST, EXPOSURE_TIMES * usual))
     if not regular_tasks or not len(exposed):
         return
@@ -133,6 +134,24 @@ def disputed(crowd: Crowd, reliable: Bools) -> Iterator[Finding]:
         counts = {"reliable_workers": int(asked[row]), "against": int(against[row])}
         figures = {"task": task, "answer": answer, "their_answer": other, **counts}
         yield Finding("gold_disputed", sentence, figures, subject=task)
+
+
+def contradicting_audits(crowd: Crowd, weight: Floats) -> Iterator[Finding]:
+    """Audits that overturn nearly every answer that the reliable workers were agreed on."""
+    tasks = np.flatnonzero(crowd.audit & (crowd.answer != NO_CLASS))
+    if len(tasks) < LEAST_AUDITS:
+        return
+    votes = Votes.of_tasks(crowd, tasks)
+    pull = weight[votes.worker] * votes.decided
+    choice, support = votes.favourite(pull)
+    agreed = support > LEAST_DISSENT_SHARE * totals(votes.task, pull, len(tasks))
+    audits, overturned = int(agreed.sum()), int((agreed & ~crowd.accepts(tasks, choice)).sum())
+    if overturned >= max(LEAST_AUDITS, LEAST_DISSENT_SHARE * audits):
+        sentence = (
+            f"Audits overturn {overturned} of {audits} answers that the crowd was agreed on, so unless they"
+            " were picked as corrections, nearly all workers are attacking or have misread the instructions."
+        )
+        yield Finding("audits_contradict_crowd", sentence, {"audits": audits, "overturned": overturned})
 
 
 def _dissent(votes: Votes, reliable: Bools) -> Ints:

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from crowdstream.crowd import NO_CLASS, SCALE, Crowd, Floats, Ints
 from crowdstream.detection import speed
-from crowdstream.detection.consensus import UNDECIDED_WEIGHT, Consensus, Skill, skills
+from crowdstream.detection.consensus import Consensus, Skill, class_chance, skills
 from crowdstream.detection.drift import History, Turns, confirmed
 from crowdstream.detection.style import Gap, Style
-from crowdstream.detection.votes import Tally, Votes, others, ratio
+from crowdstream.detection.votes import Tally, Votes, others, ratio, totals
+
+LOPSIDED = 0.06
+"""Chance agreement this far above that of even classes: of two, one has about two thirds."""
 
 
 @dataclass(frozen=True)
@@ -21,13 +23,14 @@ class Survey:
 
     regular: Skill
     gold: Skill
+    plain: tuple[Skill, Skill] | None
+    """Both again, with a guess taken to pick classes evenly; only where one class is far the commonest."""
     labels: Ints
     right: Floats
     """The share of gold answered rightly."""
     agreement: Floats
     """Over all labels that have peers; NaN if none has."""
-    trusted_agreement: Floats
-    """On regular work, with peers weighed by their skill."""
+    regular_agreement: Floats
     rut: Floats
     """A log e-value for giving one class to regular tasks, whatever they show."""
     turns: Turns
@@ -35,35 +38,41 @@ class Survey:
     speeds: speed.Speeds | None
 
 
-def survey(crowd: Crowd, blocks: Iterable[Votes], consensus: Consensus) -> Survey:
+def survey(sample: list[Votes], consensus: Consensus) -> Survey:
+    crowd = sample[0].crowd
     tally, history, habit = Tally(crowd.n_workers), History(crowd), _a_choice_of_each(crowd)
+    plain = Tally(crowd.n_workers) if _lopsided(sample[0], consensus.weight) else None
     style = Style(consensus.weight) if crowd.labels.lo.min() < SCALE else None
-    for votes in blocks:
+    for votes in Votes.blocks(crowd, sample):
         marks = consensus.marks(votes)
         tally.add(votes, **marks._asdict())
-        _add_counts(tally, votes, habit)
-        _add_agreement(tally, votes, consensus.weight[votes.worker])
+        if plain:
+            marks = consensus.evened().marks(votes)
+            plain.add(votes, **marks._asdict())
         history.add(votes, marks)
+        _add_counts(tally, votes, habit)
         if style:
             style.add(votes)
         if crowd.seconds is not None:
             speed.add(tally, votes, crowd.seconds[votes.rows])
-    labels, (regular, gold) = tally["labels"].astype(np.int64), skills(tally)
-    trusted_agreement = _mean_or_nan(tally["trusted_agreeing"][:, 0], tally["trusted_peers"][:, 0])
-    # Someone who mostly agrees is not against the truth, though a run of rare classes can make them seem so.
-    regular.value[(regular.value < 0) & (trusted_agreement > 0.1 + 1 / crowd.labels.n_classes)] = 0
+    labels, agreeing, compared = tally["labels"].astype(np.int64), tally["agreeing"], tally["compared"]
     return Survey(
-        regular=regular,
-        gold=gold,
+        *skills(tally),
+        plain=skills(plain) if plain else None,
         labels=labels,
         right=ratio(tally["right"], labels)[:, 1],
-        agreement=_mean_or_nan(tally["agreeing"].sum(axis=1), tally["compared"].sum(axis=1)),
-        trusted_agreement=trusted_agreement,
+        agreement=_mean_or_nan(agreeing.sum(axis=1), compared.sum(axis=1)),
+        regular_agreement=_mean_or_nan(agreeing[:, 0], compared[:, 0]),
         rut=_rut(tally),
         turns=confirmed(crowd, history.turns(labels.sum(axis=1)), consensus.weight),
         gaps=style.gaps() if style else {},
         speeds=None if crowd.seconds is None else speed.speeds(tally),
     )
+
+
+def _lopsided(votes: Votes, weight: Floats) -> bool:
+    mix = class_chance(totals(votes.choice, weight[votes.worker], votes.n_classes))
+    return bool(mix @ mix > 1 / votes.n_classes + LOPSIDED)
 
 
 def _a_choice_of_each(crowd: Crowd) -> Ints:
@@ -75,24 +84,16 @@ def _a_choice_of_each(crowd: Crowd) -> Ints:
     return choice
 
 
-def _add_agreement(tally: Tally, votes: Votes, weight: Floats) -> None:
-    peers = (votes.labels.counts - 1.0)[votes.task]
-    tally.add(
-        votes, compared=peers > 0, agreeing=ratio(others(votes.cell, votes.decided) * votes.decided, peers)
-    )
-    weight = weight * votes.decided
-    same = others(votes.cell, weight) * votes.decided
-    tally.add(votes, trusted_peers=others(votes.task, weight), trusted_agreeing=same)
-
-
 def _add_counts(tally: Tally, votes: Votes, habit: Ints) -> None:
-    tally.add(votes, labels=1, varied=votes.decided & (votes.choice != habit[votes.worker]))
-    tally.add(votes, stake=np.where(votes.decided, votes.strength, UNDECIDED_WEIGHT))
+    peers = (votes.labels.counts - 1.0)[votes.task]
+    agreeing = ratio(others(votes.cell, votes.decided) * votes.decided, peers)
+    varied = votes.decided & (votes.choice != habit[votes.worker])
+    tally.add(votes, labels=1, compared=peers > 0, agreeing=agreeing, varied=varied, stake=votes.stake)
     np.add.at(tally["right"].reshape(-1), votes.slot[votes.answered], 1.0 * votes.right)
 
 
 def _mean_or_nan(total: Floats, count: Floats) -> Floats:
-    return np.where(count > 1e-9, ratio(total, count), np.nan)
+    return np.where(count > 0, ratio(total, count), np.nan)
 
 
 def _rut(tally: Tally) -> Floats:

@@ -10,6 +10,7 @@ import numpy as np
 from crowdstream.crowd import NO_CLASS, SCALE, Bools, Crowd, Floats, Ints, Labels
 
 BLOCK_LABELS = 32_768
+UNDECIDED_STAKE = 0.3
 TINY = 1e-12
 
 
@@ -41,6 +42,10 @@ def others(group: Ints, values: Floats | Bools) -> Floats:
     return sums
 
 
+def _picked(numbers: slice | Ints, places: Ints) -> Ints:
+    return places + int(numbers.start) if isinstance(numbers, slice) else numbers[places]
+
+
 class Votes:
     """`labels` are rows `rows` of the crowd, on its tasks `tasks`. Arrays have one entry a label."""
 
@@ -58,7 +63,7 @@ class Votes:
         self.decided: Bools = self.strength > 0
         self.answered = np.flatnonzero((crowd.answer[tasks] != NO_CLASS)[self.task])
         """The rows on tasks with an answer."""
-        task = self.in_crowd(self.task[self.answered])
+        task = _picked(tasks, self.task[self.answered])
         self.right = crowd.accepts(task, self.choice[self.answered])
         """For each of `answered`."""
         self.gold = np.zeros(len(labels), bool)
@@ -76,17 +81,23 @@ class Votes:
     def of_tasks(cls, crowd: Crowd, tasks: Ints) -> Votes:
         return cls(crowd, tasks, *crowd.labels.of_tasks(tasks))
 
+    def of_workers(self, workers: Bools) -> Votes:
+        keep = workers[self.worker]
+        rows = _picked(self.rows, np.flatnonzero(keep))
+        return Votes(self.crowd, self.tasks, rows, self.labels.where(keep))
+
     def __len__(self) -> int:
         return len(self.worker)
-
-    def in_crowd(self, task: Ints) -> Ints:
-        """The crowd's numbers for these tasks."""
-        return task + int(self.tasks.start) if isinstance(self.tasks, slice) else self.tasks[task]
 
     @cached_property
     def slot(self) -> Ints:
         """`2 * worker` for regular work, and one more for gold."""
         return 2 * self.worker + self.gold
+
+    @cached_property
+    def stake(self) -> Floats:
+        """How much each label counts toward its worker's skill. Saying nothing is not free."""
+        return np.where(self.decided, self.strength, UNDECIDED_STAKE)
 
     @property
     def confidence(self) -> Floats:
