@@ -26,7 +26,7 @@ from crowdstream.files import origin as sizes
 from crowdstream.files.options import DateOrder
 from crowdstream.files.origin import Origin
 from crowdstream.files.sheet import LINE
-from crowdstream.files.times import Clock
+from crowdstream.files.times import EARLIEST_MS, Clock
 
 BELIEFS = ("p", "lo", "hi", "confidence")
 
@@ -36,6 +36,7 @@ class Answers:
         self._origin, self._options = origin, origin.options
         self._separator = separator
         self._clock = Clock(origin, dates)
+        self._scale_checked: set[str] = set()
 
     def labels(self, frames: Iterable[pl.DataFrame]) -> Iterator[Table]:
         """The votes, and the gold among them."""
@@ -59,9 +60,9 @@ class Answers:
         if field == "time":
             return cells.with_bad_cells(self._clock.read(column), column)
         if field == "seconds":
-            return cells.with_bad_cells(cells.numbers(column, self._options.decimal), column)
+            return cells.with_bad_cells(cells.numbers(column, self._decimal(column)), column)
         if field in BELIEFS:
-            return cells.with_bad_cells(self._beliefs(field, column), column)
+            return cells.with_bad_cells(self.beliefs(field, column), column)
         coded = cells.coded(column, strip=self._separator is not None)
         if field == "label":
             return Coded([self._class(cell) for cell in coded.values], coded.codes)
@@ -72,6 +73,14 @@ class Answers:
         lines, place = rows[LINE].to_numpy(), self._origin.place
         return Table(stream, rows.height, columns, lambda row: place(lines[row]))
 
+    def _decimal(self, column: pl.Series) -> str | None:
+        """What the comma of `1,234` is. Semicolons between cells, or a `1,5`, show a decimal one."""
+        if self._options.decimal or column.dtype != pl.String or not column.str.contains(",").any():
+            return self._options.decimal
+        if column.str.contains(r",\d{3}[,.]|^[^,]*\.\d{1,2}$").any():
+            return "."
+        return "," if self._separator == ";" or column.str.contains(r",\d{1,2}$|^0,").any() else None
+
     def _class(self, cell: str | None) -> object:
         if cell and "," in cell:
             # `1,2` may be two choices, so it is a number only on request. `1,0` is how a float 1 is saved.
@@ -80,9 +89,10 @@ class Answers:
                 return cell.replace(",", ".")
         return cells.class_cell(cell, self._options.missing)
 
-    def _beliefs(self, field: str, column: pl.Series) -> Floats:
+    def beliefs(self, field: str, column: pl.Series) -> Floats:
         beliefs = cells.beliefs(column, self._options.ends())
-        if self._options.scale is None:
+        if self._options.scale is None and field not in self._scale_checked:
+            self._scale_checked.add(field)
             above = beliefs[beliefs > 1]
             if len(above) >= 5 and 2 * len(above) > np.isfinite(beliefs).sum():
                 raise self._origin.error(
@@ -101,8 +111,10 @@ class Answers:
         end = "finished" if "finished" in rows.columns else "time"
         if "seconds" in rows.columns or not {"started", end} <= set(rows.columns):
             return rows
-        taken = (self._clock.read(rows[end]) - self._clock.read(rows["started"])) / 1000
-        seconds = pl.lit(pl.Series(np.where((taken >= 0) & (taken < 1e9), taken, np.nan)).fill_nan(None))
+        started = self._clock.read(rows["started"])
+        taken = (self._clock.read(rows[end]) - started) / 1000
+        sound = (started > EARLIEST_MS) & (taken >= 0) & (taken < 1e9)
+        seconds = pl.lit(pl.Series(np.where(sound, taken, np.nan)).fill_nan(None))
         if "page" in rows.columns:
             sharing = pl.col(LINE).n_unique().over("worker", "page")
             seconds /= pl.when(pl.col("page").is_null()).then(1).otherwise(sharing)

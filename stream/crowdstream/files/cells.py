@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -9,7 +10,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from crowdstream.crowd import Floats
+from crowdstream.crowd import Floats, Ints
 from crowdstream.events.coded import Coded
 from crowdstream.events.table import Column
 from crowdstream.files.frames import as_text
@@ -19,17 +20,26 @@ NOT_A_NUMBER = ["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "\\n
 
 
 def coded(column: pl.Series, strip: bool) -> Coded:
-    if column.dtype.is_float():
-        column = as_text(column)
-    distinct = column.unique(maintain_order=True)
-    if len(distinct) == len(column):
-        codes = np.arange(len(column), dtype=np.int32)
-    else:
-        codes = column.replace_strict(
-            distinct, pl.int_range(len(distinct), dtype=pl.Int32, eager=True)
-        ).to_numpy()
-    text = as_text(distinct)
+    values, codes = _distinct(column)
+    text = as_text(values)
     return Coded((text.str.strip_chars() if strip else text).to_list(), codes)
+
+
+def _distinct(column: pl.Series) -> tuple[pl.Series, Ints]:
+    """The values in the order they appear, and a code a row.
+
+    Each row points to the first row that hashes to its slot, if that holds the same value. The few that
+    lose their slot are listed again, which `Coded` allows. On shuffled task ids this is four times as fast
+    as an exact grouping.
+    """
+    rows, bits = np.arange(len(column), dtype=np.int32), len(column).bit_length() + 1
+    slots = (column.hash().to_numpy() >> np.uint64(64 - bits)).astype(np.intp)
+    owner = np.empty(1 << bits, np.int32)
+    owner[slots[::-1]] = rows[::-1]
+    first = owner[slots]
+    first = np.where(column.gather(first).eq_missing(column).to_numpy(), first, rows)
+    listed = first == rows
+    return column.filter(listed), (listed.cumsum(dtype=np.int32) - 1)[first]
 
 
 def class_cell(cell: str | None, missing: str | None) -> Any:
@@ -46,9 +56,17 @@ def numbers(column: pl.Series, decimal: str | None) -> Floats:
         return column.cast(pl.Float64).to_numpy()
     text = column.cast(pl.String)
     parsed = text.cast(pl.Float64, strict=False)
-    if parsed.null_count() > text.null_count() or decimal == ",":
-        parsed = pl.select(_respelled(pl.lit(text), decimal)).to_series()
-    return parsed.to_numpy()
+    if parsed.null_count() == text.null_count() and decimal != ",":
+        return parsed.to_numpy()
+    return by_value(
+        text, lambda distinct: pl.select(_respelled(pl.lit(distinct), decimal)).to_series().to_numpy()
+    )
+
+
+def by_value(text: pl.Series, parse: Callable[[pl.Series], Floats]) -> Floats:
+    """Parses each distinct cell once."""
+    first, codes = _distinct(text)
+    return parse(first)[codes]
 
 
 def _respelled(cells: pl.Expr, decimal: str | None) -> pl.Expr:
@@ -71,15 +89,19 @@ def _respelled(cells: pl.Expr, decimal: str | None) -> pl.Expr:
 def beliefs(column: pl.Series, ends: tuple[float, float]) -> Floats:
     """On the scale from 0 to 1. A cell such as `60%` names its own scale."""
     low, high = ends
-    parsed = numbers(column, None)
-    scaled = parsed if ends == (0, 1) else (parsed - low) / (high - low)
-    if column.dtype != pl.String or np.isnan(parsed).sum() == column.null_count():
-        return scaled
-    # No scale reaches a thousand in practice, so here the comma of `1,000` is a decimal one.
-    marked = column.str.replace(",", ".").str.strip_chars()
-    percent = numbers(marked.str.extract(r"^(.*)%$"), None) / 100
-    rest = (numbers(marked, None) - low) / (high - low) if abs(high) < 1000 else np.nan
-    return np.where(np.isnan(parsed), np.where(np.isnan(percent), rest, percent), scaled)
+
+    def respelled(text: pl.Series) -> Floats:
+        percent = numbers(text.str.extract(r"^(.*)%\s*$").str.replace(",", "."), None) / 100
+        # On a scale that ends below a thousand, the comma of `1,000` can only be a decimal one.
+        plain = numbers(text.str.replace(",", ".") if max(map(abs, ends)) < 1000 else text, None)
+        return np.where(np.isnan(percent), (plain - low) / (high - low), percent)
+
+    column = column if column.dtype.is_numeric() else column.cast(pl.String)
+    parsed = column.cast(pl.Float64, strict=False)
+    with np.errstate(over="ignore"):
+        if parsed.null_count() > column.null_count():
+            return by_value(column, respelled)
+        return parsed.to_numpy() if ends == (0, 1) else (parsed.to_numpy() - low) / (high - low)
 
 
 def with_bad_cells(parsed: Floats, column: pl.Series) -> Column:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from itertools import chain
@@ -23,17 +24,18 @@ if TYPE_CHECKING:
 CELL_CHARACTERS = 16 << 20
 COLUMNS = 100_000
 _BLOCK_CELLS = 4_000_000
+_BLANK = re.compile(r'[\s,;|"]*')
 
 
 def read_delimited(first: str, text: IO[str], origin: Origin, known: Set[str]) -> Sheet | None:
     """`first` is the block already taken from `text`. None if there are only blank rows."""
     csv.field_size_limit(max(csv.field_size_limit(), CELL_CHARACTERS))
     _encoded(first, 1, origin)
+    if _BLANK.fullmatch(first) and not text.read(1):
+        return None
     header = find_header(first, known, origin.options)
     if header is None:
-        if first.strip(' \t\n,;|"') or text.read(1):
-            raise origin.error("found no table at the start of this file")
-        return None
+        raise origin.error("found no table at the start of this file")
     width = len(header.names)
     if width > COLUMNS:
         raise origin.error(f"{width:,} columns is over the limit of {COLUMNS:,}", header.first_line)

@@ -6,7 +6,7 @@ import csv
 from collections import Counter
 from collections.abc import Set
 from contextlib import suppress
-from itertools import islice
+from itertools import chain
 from typing import NamedTuple
 
 from crowdstream.files.options import ReadOptions
@@ -28,11 +28,16 @@ def find_header(text: str, known: Set[str], options: ReadOptions) -> Header | No
     """The row with the most `known` names, or else the first that is as wide as most rows."""
     lines = [f"{line}\n" for line in text.lstrip("\n").split("\n", _LINES)[:_LINES]]
     above = len(text) - len(text.lstrip("\n"))
-    tables = [_rows(lines, above, separator) for separator in options.separator or SEPARATORS]
+    marks = options.separator or SEPARATORS
+    tables = [_rows(lines, above, mark) for mark in marks]
     if not any(tables):
         return None
     if options.header is not False:
-        best = max((row for rows in tables for row in rows), key=lambda row: _familiar(row, known))
+        # Each line is also tried alone, in case a title opens a quote that it never closes.
+        alone = (_rows([line], above + n, mark) for n, line in enumerate(lines) for mark in marks)
+        best = max(
+            (row for rows in chain(tables, alone) for row in rows), key=lambda row: _familiar(row, known)
+        )
         if _familiar(best, known) > 1:
             return best
     rows = max(filter(None, tables), key=_regularity)
@@ -47,7 +52,7 @@ def _rows(lines: list[str], above: int, separator: str) -> list[Header]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows, done = [], above
     with suppress(csv.Error):
-        for cells in islice(reader, _LINES):
+        for cells in reader:
             if any(cell.strip() for cell in cells):
                 rows.append(Header(separator, [c.strip() for c in cells], done + 1, above + reader.line_num))
             done = above + reader.line_num

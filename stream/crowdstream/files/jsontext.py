@@ -67,13 +67,14 @@ def _bytes(text: str) -> bytes:
 def _is_document(text: str) -> bool:
     """Whether the first value runs over several lines, as against being a damaged line among whole ones."""
     opening, _, rest = text.lstrip().partition("\n")
-    if not rest.strip() or opening[0] not in "[{":
+    if not opening.startswith(("[", "{")):
         return False
+    if opening[0] == "[" and opening.rstrip().endswith(("[", "{", ",")):
+        return True
     try:
         msgspec.json.decode(_bytes(opening), type=msgspec.Raw)
     except UNREADABLE:
-        unfinished = opening.rstrip().endswith(("[", "{", ","))
-        return (unfinished and opening[0] == "[") or not rest.lstrip("\n").startswith(("{", "["))
+        return rest.strip("\n")[:1] not in ("{", "[", "")
     return False
 
 

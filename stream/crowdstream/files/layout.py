@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 
 import polars as pl
 
@@ -98,13 +99,27 @@ def _asked(
         return [{}]
     if any(named.get(field) for field in ANSWER_FIELDS):
         return [fields for fields in questions.values() if fields["label"] == named.get("label")][:1] or [{}]
-    advice = f". If a row holds numbered items, name their columns, as in --label-column 'q{ITEM}'"
-    numbered = sum(name[-1:].isdigit() for name in questions) > 1
+    titles = {
+        name: sheet.title(key)
+        for name, fields in questions.items()
+        if isinstance(key := fields["label"], str)
+    }
+    whole = [name for name, title in titles.items() if title == sheet.origin.options.question]
     asked: list[Fields] = []
-    for name in choose(sheet.origin, questions, advice if numbered else ""):
+    for name in whole or choose(sheet.origin, questions, _about_items(titles.values())):
         project = project_of(sheet.origin, name)
         asked.append({**questions[name], **({"project": pl.lit(project)} if project else {})})
     return asked
+
+
+def _about_items(titles: Iterable[str]) -> str:
+    """Advice, if some columns differ only in a closing number."""
+    patterns = Counter(re.sub(r"[0-9]+$", ITEM, title) for title in titles)
+    numbered = [pattern for pattern, count in patterns.items() if count > 1]
+    if not numbered:
+        return ""
+    example = min(numbered, key=lambda pattern: (-patterns[pattern], len(pattern)))
+    return f". If each row holds several items, name their columns, as in --label-column {example!r}"
 
 
 def _of_item(sheet: Sheet, fields: Fields, item: str, items: int) -> Fields:

@@ -18,6 +18,7 @@ from crowdstream.files.answers import BELIEFS, Answers
 from crowdstream.files.frames import text_series
 from crowdstream.files.jsontext import UNREADABLE, Records
 from crowdstream.files.origin import Origin
+from crowdstream.files.sheet import SAMPLE_ROWS
 
 RECORD_KEY = "crowdstream_record"
 RECORD_VERSION = 1
@@ -42,8 +43,11 @@ class _Dumped(msgspec.Struct, gc=False):
 
 def read_events(blocks: Iterable[Records], origin: Origin) -> Iterator[Table]:
     answers = Answers(origin)
-    for records in blocks:
+    for number, records in enumerate(blocks):
         table = parse_messages(origin.stream, records.bodies, partial(records.place, origin)).table
+        for field in BELIEFS:
+            if number == 0 and isinstance(cells := table.columns.get(field), list):
+                answers.beliefs(field, text_series(cells[:SAMPLE_ROWS]))  # Refuses sliders without a scale.
         times = table.columns.get("time")
         spelled = isinstance(times, list) and str in set(map(type, times))
         yield _converted(table, answers, origin, ["time"] * spelled)

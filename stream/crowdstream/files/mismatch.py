@@ -1,8 +1,9 @@
-"""Finds known answers that do not fit the labels, and says what the likely cause is."""
+"""Finds known answers and class names that do not fit the labels, and says what the likely cause is."""
 
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import compress
@@ -51,6 +52,23 @@ def gold_warnings(projects: Sequence[Project]) -> list[str]:
     return mismatches("gold", gold, projects)
 
 
+def class_warnings(projects: Sequence[Project]) -> list[str]:
+    """A sentence for each set of classes whose names differ only as slips of typing do."""
+    found = []
+    for project in projects:
+        alike = defaultdict(list)
+        for name in project.classes:
+            alike[unicodedata.normalize("NFKC", name).casefold().replace("\u2212", "-").rstrip(".")].append(
+                name
+            )
+        found += [
+            f"The classes {listed(names, 3)} look alike, but count apart."
+            for names in alike.values()
+            if names[1:]
+        ]
+    return list(dict.fromkeys(found))
+
+
 def mismatches(what: str, known: Known, projects: Sequence[Project]) -> list[str]:
     labelled = {project.name: project for project in projects if len(project.store.log)}
     found = []
@@ -73,14 +91,17 @@ def _sentences(what: str, answers: Mapping[str, Sequence[str]], project: Project
         task for task in answers if task not in store.tasks.codes or not has_label[store.tasks.codes[task]]
     ]
     named = sorted({name for accepted in answers.values() for name in accepted})
+    used = class_list(list(compress(store.classes.names, _used(log.label, len(store.classes)).tolist())))
+    if set(answers) <= set(used) and set(named).isdisjoint(used) and len(unmatched) == len(answers):
+        yield f"The {what} matches no labelled task. Its task and label columns seem to be swapped."
+        return
     if unmatched:
         tasks = list(compress(store.tasks.names, has_label[:_SEARCHED_TASKS].tolist()))
         if len(unmatched) == len(answers):
-            cause = _slip(what, unmatched, tasks, _TASK_SLIPS) or _other_ids(what, unmatched, named, tasks)
+            cause = _slip(what, unmatched, tasks, _TASK_SLIPS) or _other_ids(what, unmatched, tasks)
             yield f"The {what} matches no labelled task. {cause}"
         elif slip := _slip(what, unmatched, tasks, _SLIPS):
             yield f"{len(unmatched):,} of the {len(answers):,} {what} tasks match no labelled task. {slip}"
-    used = class_list(list(compress(store.classes.names, _used(log.label, len(store.classes)).tolist())))
     if unused := sorted(set(named) - set(used)):
         cause = _slip(what, unused, used, _CLASS_SLIPS) or _other_classes(what, named, used)
         yield f"The {what} names classes that no worker used: {listed(unused, 3)}. {cause}"
@@ -104,9 +125,7 @@ def _slip(what: str, strays: Iterable[str], names: Collection[str], slips: _Slip
     return None
 
 
-def _other_ids(what: str, strays: list[str], classes: list[str], tasks: list[str]) -> str:
-    if set(classes) <= set(tasks) and len(classes) > len(strays):
-        return f"Its task and label columns seem to be swapped: its tasks are {listed(strays, 3)}."
+def _other_ids(what: str, strays: list[str], tasks: list[str]) -> str:
     return (
         f"The {what} has ids such as {listed(strays[:2])} and the labels such as {listed(tasks[:2])}. It may"
         " be for another job, or use another column: see --task-column and --gold-file-task."

@@ -19,7 +19,7 @@ from crowdstream.files.delimited import read_delimited
 from crowdstream.files.formats import table as plain
 from crowdstream.files.frames import read_frame, read_parquet
 from crowdstream.files.options import ReadOptions
-from crowdstream.files.origin import Origin, log
+from crowdstream.files.origin import Origin, listed, log
 from crowdstream.files.sheet import Sheet, fold
 from crowdstream.files.source import STANDARD_INPUT, Progress, opened, whole_lines, wrong_encoding
 
@@ -120,6 +120,7 @@ def _read_sheet(sheet: Sheet) -> Iterator[Table]:
     if layout.TITLE:
         log.info("%s: read as %s", origin.name, layout.TITLE)
     elif origin.options.question is not None and origin.stream == "labels":
-        raise origin.error("--question is for platforms' exports; choose a column with --label-column")
+        problem = f"--question is for a platform's export, and the columns {listed(sheet.header)} are not one"
+        raise origin.error(f"{problem}; name the column of answers with --label-column")
     if sheet.header:
         yield from layout.read(sheet)

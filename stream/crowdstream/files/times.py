@@ -12,10 +12,14 @@ import polars as pl
 
 from crowdstream.crowd import Floats, Ints
 from crowdstream.events.values import time_ms
-from crowdstream.files.cells import numbers
+from crowdstream.files.cells import by_value, numbers
 from crowdstream.files.options import DateOrder
 from crowdstream.files.origin import Origin
 
+EARLIEST_MS = 1e11
+"""Early in 1973. A smaller time is a counter, or is in another unit."""
+
+_OTHER_UNITS = {"epoch seconds": (1e9, 3e9), "a spreadsheet's day numbers": (36_526, 55_000)}
 _ZONES_AT = {
     -10: "HST", -9: "AKST", -8: "PST AKDT", -7: "MST PDT", -6: "CST MDT", -5: "EST CDT", -4: "EDT",
     0: "UTC GMT WET", 1: "CET BST WEST", 2: "EET CEST", 3: "MSK EEST", 9: "JST KST", 10: "AEST", 11: "AEDT",
@@ -36,25 +40,37 @@ class Clock:
     """What the file's format writes, for when the dates themselves do not tell."""
     _order: DateOrder | None = None
     _assumed: bool = False
+    _unit_checked: bool = False
 
     def read(self, column: pl.Series) -> Floats:
         """NaN where missing or unreadable."""
         if column.dtype in (pl.Date, pl.Datetime):
             return _milliseconds(column)
-        if column.dtype != pl.String:
-            return numbers(column, None)
+        if not column.dtype.is_numeric():
+            column = column.cast(pl.String)
         times = column.cast(pl.Float64, strict=False).to_numpy(writable=True)
-        if len(unread := _unread(times, column)):
-            times[unread] = self._spelled(column.gather(unread).str.strip_chars())
+        if column.dtype == pl.String and len(unread := _unread(times, column)):
+            times[unread] = by_value(column.gather(unread), self._spelled)
+        self._check_unit(times[~np.isnan(times)])
         return times
 
+    def _check_unit(self, times: Floats) -> None:
+        if len(times) and not self._unit_checked:
+            self._unit_checked = True
+            for unit, (low, high) in _OTHER_UNITS.items():
+                if low < times.min() and times.max() < high:
+                    self.origin.warn(
+                        f"took times such as {times[0]:.12g} for milliseconds; they look like {unit}"
+                    )
+
     def _spelled(self, text: pl.Series) -> Floats:
+        text = text.str.strip_chars()
         times = _by_formats(text, _COMMON)
         if len(unread := _unread(times, text)):
-            text = text.gather(unread)
-            grouped = numbers(text, None)
-            dated = _any_date(_year_first(text, self._settle(text)))
-            times[unread] = np.where(np.isnan(dated), grouped, dated)
+            rest = text.gather(unread)
+            times[unread] = _any_date(_year_first(rest, self._settle(rest)))
+        if len(unread := _unread(times, text)):
+            times[unread] = numbers(text.gather(unread), None)
         return times
 
     def _settle(self, text: pl.Series) -> DateOrder:
@@ -80,7 +96,8 @@ class Clock:
 
 
 def _shown_order(dates: pl.Series) -> DateOrder | None:
-    day_first, month_first = ((dates.str.extract(_YEAR_LAST, n).cast(pl.Int8) > 12).sum() for n in (1, 2))
+    past_12 = r"(1[3-9]|[23][0-9])[-/.]"
+    day_first, month_first = (dates.str.contains(f"^{before}{past_12}").sum() for before in ("", r"\d+[-/.]"))
     if day_first != month_first:
         return "day-first" if day_first > month_first else "month-first"
     return "day-first" if dates.str.contains(r"^\d+\.").all() else None
@@ -111,17 +128,28 @@ def _by_formats(text: pl.Series, formats: tuple[str, ...]) -> Floats:
     times = np.full(len(text), np.nan)
     # Without a year of four digits, `%Y` would take the day of `03-04-24` for one.
     unread = text.str.contains(r"^([0-9]{4}-|[A-Za-z])").fill_null(False).to_numpy().nonzero()[0]
-    for spelling in formats:
+    # Most files keep to one spelling, so the first cell's is tried first.
+    first = text.gather(unread[:1])
+    for spelling in sorted(formats, key=lambda spelling: _parsed(first, spelling).has_nulls()):
         if len(unread):
-            parsed = text.gather(unread).str.to_datetime(spelling, time_unit="ms", strict=False, cache=False)
-            times[unread] = _milliseconds(parsed)
+            times[unread] = _milliseconds(_parsed(text.gather(unread), spelling))
             unread = unread[np.isnan(times[unread])]
     return times
 
 
+def _parsed(text: pl.Series, spelling: str) -> pl.Series:
+    return text.str.to_datetime(spelling, time_unit="ms", strict=False, cache=False)
+
+
 def _one_date(text: str) -> float:
     """Month names and other rare spellings. A time of day without a date is no time."""
-    if len(text) > 80 or not re.search(r"\d\D+\d", text) or re.match(r"\d{4}-(1[3-9]|[2-9]\d)-", text):
+    if (
+        len(text) > 80
+        or not re.search(r"\d{2}", text)
+        or not re.search(r"[A-Za-z]{3}|\d[-/.T]\d+\D\d|\dT\d", text)
+    ):
+        return np.nan
+    if re.match(r"\d{4}-(1[3-9]|[2-9]\d)-", text):  # dateutil would swap the month and the day.
         return np.nan
     from dateutil import parser
 

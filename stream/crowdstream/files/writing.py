@@ -18,7 +18,7 @@ _NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 _HARMLESS = rf"^([-+]|{_NUMBER}(\|{_NUMBER})*)$"
 _FORMULA = r"^([\t\r\n]|\s*[=+\-@\x{ff1d}\x{ff0b}\x{ff0d}\x{ff20}])"
 # A spreadsheet that splits on semicolons or tabs starts a new cell inside ours.
-_INNER_FORMULA = r'([;\t\r\n]["\s]*)([=@]|[-+][^;]*[(!])'
+_INNER_FORMULA = r'((?:;|\S\s*[\t\r\n])["\s]*)([=@]|[-+][^;]*[(!])'
 
 
 def write(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:

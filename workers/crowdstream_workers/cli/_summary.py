@@ -15,7 +15,7 @@ from crowdstream.api import Engine
 from crowdstream.compare import Comparison
 from crowdstream.engine import board, workers
 from crowdstream.engine.project import Project
-from crowdstream.files.mismatch import gold_warnings, mismatches
+from crowdstream.files.mismatch import class_warnings, gold_warnings, mismatches
 from crowdstream.files.origin import log
 from crowdstream.results import verdict_parts
 from crowdstream.scoring import LiveVerdicts, Score, Truth
@@ -89,9 +89,8 @@ class Summary:
     def _warnings(self) -> Iterator[str]:
         projects = self.engine.projects()
         found = [note.getMessage() for note in self.notes if note.levelno >= logging.WARNING]
-        found += gold_warnings(projects) + mismatches(
-            "truth", self.truth.accepted if self.truth else {}, projects
-        )
+        found += class_warnings(projects) + gold_warnings(projects)
+        found += mismatches("truth", self.truth.accepted if self.truth else {}, projects)
         yield from at_most([f"Warning: {warning}" for warning in found], 2 * _SHOWN, "warnings")
 
     def _counts(self) -> Iterator[str]:

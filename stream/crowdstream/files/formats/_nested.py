@@ -50,7 +50,7 @@ def rows_of(
         option = f"--{next(iter(named)).replace('_', '-')}-column"
         raise sheet.origin.error(f"{option} does not apply to this export; use --question, or --format table")
     for block in sheet.select({name: sheet.find(name) for name in (*needed, *optional)}):
-        yield from block.iter_rows(named=True)
+        yield from block.with_columns(pl.col(pl.String).str.strip_chars()).iter_rows(named=True)
 
 
 def tables(responses: Iterable[Response], origin: Origin, offered: Iterable[str] = ()) -> Iterator[Table]:

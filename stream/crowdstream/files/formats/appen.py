@@ -41,7 +41,7 @@ def read(sheet: Sheet) -> Iterator[Table]:
 
 def _questions(sheet: Sheet) -> dict[str, Fields]:
     """Only a gold column tells a question from the job's input, so with none, any column may be one."""
-    names = {sheet.title(key): key for key in sheet.keys if not sheet.title(key).startswith("_")}
+    names = {sheet.title(key): key for key in sheet.keys if sheet.title(key)[:1] not in ("", "_")}
     # A test question that was switched off keeps its answer in the file.
     live = ~sheet.word("_golden").is_in(["false", "0"])
     questions: dict[str, Fields] = {

@@ -32,7 +32,7 @@ class Annotation(msgspec.Struct):
     ground_truth: bool | None = None
     created_at: Any = None
     updated_at: Any = None
-    lead_time: float | None = None
+    lead_time: Any = None
 
     def response(self, line: int, task: Any) -> Response:
         fields = {"task": task, "worker": id_of(self.completed_by), "id": self.id, "seconds": self.lead_time}
@@ -51,7 +51,7 @@ class Annotation(msgspec.Struct):
 def id_of(thing: Any) -> Any:
     """Users and tasks come as an id, or as an object whose other fields are not ours to keep."""
     found = thing.get("id", thing.get("email")) if isinstance(thing, dict) else thing
-    return found if isinstance(found, str | int) else None
+    return found if isinstance(found, str | int | float) else None
 
 
 def _answer(value: dict[str, Any]) -> Any:

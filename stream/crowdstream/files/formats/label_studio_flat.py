@@ -29,7 +29,9 @@ def read(sheet: Sheet) -> Iterator[Table]:
         "time": sheet.find("updated_at", "created_at"),
     }
     ours = set(map(sheet.find, NAMES))
-    questions = {sheet.title(key): {"label": key} for key in sheet.keys if key not in ours}
+    questions = {
+        sheet.title(key): {"label": key} for key in sheet.keys if key not in ours and sheet.title(key)
+    }
     frames = sheet.select(*layout.readings(sheet, known, questions))
     return Answers(sheet.origin, sheet.separator).labels(map(_unwrapped, frames))
 
