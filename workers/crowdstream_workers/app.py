@@ -23,7 +23,7 @@ from faust.app.base import BootStrategy
 from crowdstream.errors import CrowdstreamError
 from crowdstream.methods.base import Options
 from crowdstream_workers import logs, redis_keys, runtime
-from crowdstream_workers.kafka import manifest
+from crowdstream_workers.kafka import clients, manifest
 from crowdstream_workers.service import tasks
 from crowdstream_workers.service.context import Agent, Context, Work
 from crowdstream_workers.service.process import Process
@@ -50,6 +50,7 @@ def serve(settings: Settings, method: str, options: Options, change_method: bool
     # Batches make many short-lived objects and few cycles; each full collection would walk every task id.
     gc.freeze()
     gc.set_threshold(100_000, 20, 100)
+    clients.skip_record_wrappers()
     runtime.run(settings, _until_signalled(settings, method, options, change_method))
     return 0
 

@@ -57,7 +57,7 @@ async def _journal(settings: Settings) -> AsyncIterator[_Lines]:
         topics.partition(settings, "journal", n) for n in range((await manifest.existing(settings)).shards)
     ]
     for source, end in (await clients.end_offsets(settings, shards)).items():
-        parts = [journal.events_in(records) async for records in clients.read(settings, source, end)]
+        parts = [journal.events_in(source, records) async for records in clients.read(settings, source, end)]
         events = (await _erasures(settings, source.partition)).filter(Events.join(parts))
         yield _lines(Events(gold=sorted(events.gold, key=lambda event: (event.moment, event.place))))
         if labels := events.labels:

@@ -21,6 +21,12 @@ def hashes(names: Sequence[str]) -> Ints:
     return np.fromiter(map(xxh3_64_intdigest, map(str.encode, names)), np.uint64, len(names)).view(np.int64)
 
 
+def distinct(codes: Ints) -> Ints:
+    """Sorted. Several times quicker than `np.unique`, which hashes integers."""
+    codes = np.sort(codes)
+    return codes[np.flatnonzero(np.diff(codes, prepend=-1))]
+
+
 class Column:
     """An array that grows at the end. A view taken earlier stays valid, so another thread can read it."""
 

@@ -8,7 +8,7 @@ from enum import IntEnum
 import numpy as np
 
 from crowdstream.crowd import NO_CLASS, SCALE, Bools, Ints
-from crowdstream.engine.arrays import Column
+from crowdstream.engine.arrays import Column, distinct
 from crowdstream.events.types import Settings
 
 MOVE = SCALE // 100
@@ -88,7 +88,7 @@ class Board:
         """The tasks to emit now, which from here on count as emitted."""
         repairs = self._repairs[:most_repairs]
         self._repairs = self._repairs[len(repairs) :].copy()
-        tasks, self._fresh = np.unique(np.concatenate([*self._fresh, repairs])), []
+        tasks, self._fresh = distinct(np.concatenate([*self._fresh, repairs])), []
         tasks = tasks[self._due(tasks)]
         before, after = self.emitted.label[tasks], self.now.label[tasks]
         flipped = ((before != after) & (before != NO_CLASS) & (after != NO_CLASS)).nonzero()[0]

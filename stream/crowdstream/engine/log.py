@@ -11,7 +11,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from crowdstream.crowd import Floats, Ints
-from crowdstream.engine.arrays import ROW_BITS, Column, RowIndex
+from crowdstream.engine.arrays import ROW_BITS, Column, RowIndex, distinct
 from crowdstream.events.types import DELETED
 
 NO_ID = 0
@@ -84,7 +84,7 @@ class LabelLog:
             self._taken_back[label_id] = max((moment, place), self._taken_back.get(label_id, (moment, place)))
         if (held := self.view().id) is not None:
             self._by_id.extend(_id_key(held[len(self._by_id) :]))
-            self._void(self._by_id.find(np.unique(_id_key(ids)))[1])
+            self._void(self._by_id.find(distinct(_id_key(ids)))[1])
 
     def by_task(self) -> RowIndex:
         """The index is brought up to date only when it is wanted: a plain replay never needs it."""

@@ -20,7 +20,7 @@ import numpy as np
 
 from crowdstream.crowd import NO_CLASS, SCALE, Crowd, Floats, Ints, Labels
 from crowdstream.engine.alerts import AlertBook
-from crowdstream.engine.arrays import Names
+from crowdstream.engine.arrays import Names, distinct
 from crowdstream.engine.board import Board, TaskStatus, statuses
 from crowdstream.engine.classes import class_list
 from crowdstream.engine.refit import Refit, refit
@@ -79,9 +79,9 @@ class Project:
         log = self.store.log
         if self._scored_rows == len(log) and not self._answered:
             return
-        tasks = self._worth_scoring(np.unique(log.view().task[self._scored_rows :]))
+        tasks = self._worth_scoring(distinct(log.view().task[self._scored_rows :]))
         if self._answered:
-            tasks = np.unique(np.concatenate([tasks, *self._answered]))
+            tasks = distinct(np.concatenate([tasks, *self._answered]))
         self._scored_rows, self._answered = len(log), []
         self.board.grow(len(self.store.tasks))
         for scorer, part, _, labels, exists in self.gather(tasks):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, count
 from typing import Any
@@ -10,6 +12,8 @@ from typing import Any
 import numpy as np
 
 from crowdstream.crowd import Bools, Ints, starts_of
+
+_TEXT = {str, type(None)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,12 +25,13 @@ class Coded:
 
     @classmethod
     def of(cls, cells: list[Any]) -> Coded:
-        kinds = set(map(type, cells)) - {str, type(None)}
-        # 1, 1.0 and True are one dictionary key, and lists are none.
-        if len(kinds) > 1 or not kinds <= {int, float, bool}:
-            return cls(cells, np.arange(len(cells), dtype=np.int32))
-        index = dict(zip(dict.fromkeys(cells), count()))
-        return cls(list(index), np.fromiter(map(index.__getitem__, cells), np.int32, len(cells)))
+        index: defaultdict[Any, int] = defaultdict(count().__next__)
+        with suppress(TypeError):  # A list is no dictionary key.
+            codes = np.fromiter(map(index.__getitem__, cells), np.int32, len(cells))
+            # 1, 1.0 and True are one key, so only one of their types may be present.
+            if set(map(type, index)) <= _TEXT or len(set(map(type, cells)) - _TEXT) == 1:
+                return cls(list(index), codes)
+        return cls(cells, np.arange(len(cells), dtype=np.int32))
 
     @classmethod
     def constant(cls, value: Any, size: int) -> Coded:

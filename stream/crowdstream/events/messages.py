@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ import numpy as np
 
 from crowdstream import limits
 from crowdstream.crowd import Ints
-from crowdstream.events.table import FIELDS, Place, Rejection, Stream, Table
+from crowdstream.events.table import FIELDS, Column, Place, Rejection, Stream, Table
 from crowdstream.events.values import Invalid
 
 _ROWS: dict[Stream, Any] = {
@@ -22,6 +23,7 @@ _ROWS: dict[Stream, Any] = {
 _ONE = {stream: msgspec.json.Decoder(row).decode for stream, row in _ROWS.items()}
 _ONE_OR_MANY = {stream: msgspec.json.Decoder(row | list[msgspec.Raw]).decode for stream, row in _ROWS.items()}
 _UNREADABLE = (ValueError, RecursionError)
+_NUMBERS = ("lo", "hi", "p", "confidence", "seconds", "time")
 _ALONE = -1
 
 
@@ -36,18 +38,18 @@ class Parsed(NamedTuple):
 def parse_messages(stream: Stream, bodies: Sequence[bytes | None], place: Callable[[int], Place]) -> Parsed:
     """`place` says where a message came from, given its position in `bodies`. None is a tombstone."""
     rejected: list[Rejection] = []
-    rows = _parse_plain(stream, bodies)
-    if rows is None:
+    columns = _parse_alike(stream, bodies)
+    if columns is None:
         rows, message, item = _parse_any(stream, bodies, place, rejected)
+        every = {name: list(map(attrgetter(name), rows)) for name in FIELDS[stream]}
+        columns = {name: cells for name, cells in every.items() if _has_any(cells)}
     else:
-        message, item = np.arange(len(rows)), np.full(len(rows), _ALONE)
+        message, item = np.arange(len(bodies)), np.full(len(bodies), _ALONE)
 
     def place_row(row: int) -> Place:
         return _within(place(int(message[row])), int(item[row]))
 
-    columns = {name: list(map(attrgetter(name), rows)) for name in FIELDS[stream]}
-    present = {name: cells for name, cells in columns.items() if _has_any(cells)}
-    return Parsed(Table(stream, len(rows), present, place_row, rejected), message, np.maximum(item, 0))
+    return Parsed(Table(stream, len(message), columns, place_row, rejected), message, np.maximum(item, 0))
 
 
 def _has_any(cells: list[Any]) -> bool:
@@ -58,12 +60,28 @@ def _within(place: Place, item: int) -> Place:
     return place if item == _ALONE else {**place, "index": item}
 
 
-def _parse_plain(stream: Stream, bodies: Sequence[Any]) -> list[Any] | None:
-    """The common case, with no Python call a message: each is one well-formed object."""
-    with suppress(TypeError, *_UNREADABLE):
-        if max(map(len, bodies), default=0) <= limits.MESSAGE_BYTES:
-            return list(map(_ONE[stream], bodies))
-    return None
+def _parse_alike(stream: Stream, bodies: Sequence[Any]) -> dict[str, Column] | None:
+    """The common case, with no Python call a message: objects with no field that the first lacks."""
+    try:
+        if not bodies or max(map(len, bodies)) > limits.MESSAGE_BYTES:
+            return None
+        first = msgspec.structs.asdict(_ONE[stream](bodies[0]))
+        present = tuple(name for name, value in first.items() if value is not None)
+        numbers = tuple(name for name in _NUMBERS if type(first.get(name)) in (int, float))
+        rows = list(map(_decoder(stream, present, numbers), bodies))
+    except (TypeError, *_UNREADABLE):
+        return None
+    cells = {name: map(attrgetter(name), rows) for name in present}
+    return {n: np.fromiter(c, np.float64, len(rows)) if n in numbers else list(c) for n, c in cells.items()}
+
+
+@lru_cache(maxsize=64)
+def _decoder(stream: Stream, present: tuple[str, ...], numbers: tuple[str, ...]) -> Callable[[Any], Any]:
+    fields: list[Any] = [
+        (name, float, math.nan) if name in numbers else (name, Any if name in present else None, None)
+        for name in FIELDS[stream]
+    ]
+    return msgspec.json.Decoder(msgspec.defstruct(stream, fields, gc=False)).decode
 
 
 def _parse_any(

@@ -95,8 +95,10 @@ def safe_copy(value: Any, nested: bool = False) -> Any:
         return "..."
     if isinstance(value, int):
         return value if abs(value) < 1 << 63 else "a huge number"
-    if value is None or (isinstance(value, float) and math.isfinite(value)):
-        return value
+    if isinstance(value, float) and math.isfinite(value):
+        return int(value) if value.is_integer() and 1e9 < abs(value) < 1e18 else value  # A time.
+    if value is None:
+        return None
     text = str(value)
     shown = text[: limits.NAME_CHARACTERS].encode(errors="replace").decode()
     return shown if len(text) <= limits.NAME_CHARACTERS else f"{shown}..."

@@ -12,6 +12,7 @@ from typing import Any
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.consumer.fetcher import PartitionRecords
 from aiokafka.coordinator.assignors.range import RangePartitionAssignor
 from aiokafka.errors import KafkaError
 from aiokafka.helpers import create_ssl_context
@@ -31,6 +32,15 @@ FAULTS = (KafkaError, OSError)
 
 _CLOSE_SECONDS = 3
 _closing: set[asyncio.Future[Any]] = set()
+
+
+def skip_record_wrappers() -> None:
+    """Has every consumer in this process return its parser's records, which have no topic or partition.
+
+    aiokafka otherwise copies each into a dataclass, which costs a fifth of all that we do for a label.
+    """
+    PartitionRecords._consumer_record = staticmethod(lambda _, record: record)
+    PartitionRecords.__iter__ = lambda records: records._records_iterator
 
 
 def describe(settings: Settings, error: BaseException) -> str:

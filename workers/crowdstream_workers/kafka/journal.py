@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 import numpy as np
-from aiokafka import ConsumerRecord
+from aiokafka import ConsumerRecord, TopicPartition
 
 from crowdstream.errors import CrowdstreamError
 from crowdstream.events.coded import Coded
@@ -53,10 +53,10 @@ def encode(entry: Entry) -> bytes:
     return bytes([VERSION]) + msgspec.msgpack.encode(entry)
 
 
-def decode(record: ConsumerRecord) -> Entry:
+def decode(source: TopicPartition, record: ConsumerRecord) -> Entry:
     value, where = (
         record.value or b"\0",
-        f"{record.topic} partition {record.partition} offset {record.offset}",
+        f"{source.topic} partition {source.partition} offset {record.offset}",
     )
     if value[0] != VERSION:
         raise CrowdstreamError(f"{where} has format {value[0]}; this release reads format {VERSION}")
@@ -66,8 +66,8 @@ def decode(record: ConsumerRecord) -> Entry:
         raise CrowdstreamError(f"{where} is not a journal entry: {error}") from None
 
 
-def events_in(records: Iterable[ConsumerRecord]) -> Events:
-    return Events.join([decode(record).events() for record in records])
+def events_in(source: TopicPartition, records: Iterable[ConsumerRecord]) -> Events:
+    return Events.join([decode(source, record).events() for record in records])
 
 
 def pack(events: Events, received_ms: int = 0, behind: bool = False) -> Iterator[bytes]:

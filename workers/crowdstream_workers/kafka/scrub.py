@@ -17,7 +17,7 @@ async def scrub(settings: Settings, shard: TopicPartition, end: int, erasures: E
     """
     async with clients.producer(settings) as producer:
         async for records in clients.read(settings, shard, end):
-            kept = erasures.filter(journal.events_in(records))
+            kept = erasures.filter(journal.events_in(shard, records))
             await clients.send(producer, shard, ((None, value) for value in journal.pack(kept)))
     async with clients.admin(settings) as admin:
         await admin.delete_records({shard: RecordsToDelete(before_offset=end)})

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
 import msgspec
-from aiokafka import ConsumerRecord
+from aiokafka import ConsumerRecord, TopicPartition
 
 from crowdstream.engine import verdicts
 from crowdstream.engine.project import Project
@@ -57,8 +57,8 @@ class Ledger:
     def backlog(self) -> int:
         return sum(max(1, holding.backlog) for holding in self._changed)
 
-    def apply(self, records: Sequence[ConsumerRecord], live: bool) -> None:
-        entries = list(map(journal.decode, records))
+    def apply(self, source: TopicPartition, records: Sequence[ConsumerRecord], live: bool) -> None:
+        entries = [journal.decode(source, record) for record in records]
         if any(entry.state_end > self.stored.end or (live and entry.reload) for entry in entries):
             raise Reload
         self.behind = live and entries[-1].behind

@@ -138,7 +138,7 @@ class Shard:
         return ledger
 
     async def _apply(self, ledger: Ledger, records: list[ConsumerRecord], live: bool) -> None:
-        ledger.apply(records, live)
+        ledger.apply(self._place("journal"), records, live)
 
     async def _follow(self, ledger: Ledger) -> None:
         source, progress = self._place("journal"), Progress("journal")
