@@ -20,7 +20,18 @@ from crowdstream.methods.base import Fit, Options
 
 
 def fit(crowd: Crowd, findings: Findings, options: Options) -> Fit:
-    reader, k = Reader(crowd, findings), crowd.labels.n_classes
-    layout = full.Full(k) if full.affordable(k, reader.voices.count, len(crowd.labels)) else Single(k)
-    model = blend(solve(Course(reader, layout)), disputed=bool(findings.camp.any()))
-    return Fit(model, model.score_crowd(reader))
+    course = _course(Reader(crowd, findings))
+    model = blend(solve(course), disputed=bool(findings.camp.any()))
+    return Fit(model, model.score_crowd(course.reader))
+
+
+def _course(reader: Reader) -> Course:
+    """With full tables if they are affordable, be it only once the rarely seen workers share theirs."""
+    k, labels = reader.crowd.labels.n_classes, len(reader.crowd.labels)
+    if full.affordable(k, reader.voices.count, labels):
+        return Course(reader, full.Full(k))
+    if full.affordable(k, 1, labels):
+        pooled = reader.with_rare_workers_pooled()
+        if full.affordable(k, pooled.voices.count, labels):
+            return Course(pooled, full.Full(k))
+    return Course(reader, Single(k))

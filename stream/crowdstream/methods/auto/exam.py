@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from crowdstream.crowd import NO_CLASS, Bools, Floats, Ints, Labels, ranges, starts_of
+from crowdstream.crowd import NO_CLASS, Bools, Crowd, Floats, Ints, Labels, ranges, starts_of
 from crowdstream.methods.auto.batch import Batch, Lesson
 from crowdstream.methods.auto.layout import Layout, Tabulate
 from crowdstream.methods.auto.link import independence
@@ -16,6 +16,8 @@ from crowdstream.methods.auto.rounds import Belief, Course
 MAX_TASKS = 2_000
 MAX_LABELS = 20_000
 MAX_CELLS = 1_000_000
+CELLS_A_CLASS = 10
+"""What a question costs the calibration, beside a label's counts."""
 MAX_PANELS = 4
 MAX_PANEL_LABELS = 256
 
@@ -37,12 +39,16 @@ class Exam:
     @classmethod
     def of(cls, course: Course) -> Exam | None:
         crowd, layout = course.reader.crowd, course.layout
-        tasks = np.flatnonzero(crowd.answer != NO_CLASS)
-        tasks = tasks[crowd.labels.starts[tasks + 1] > crowd.labels.starts[tasks]]
+        whole, tasks = crowd.labels, np.flatnonzero(crowd.answer != NO_CLASS)
+        tasks = tasks[whole.starts[tasks + 1] > whole.starts[tasks]]
         if not len(tasks):
             return None
         tasks = tasks[np.argsort(~crowd.audit[tasks], kind="stable")[:MAX_TASKS]]
-        panels, rows, labels = _panels(crowd.labels, tasks, _usual_labels(course.first), layout)
+        counts = whole.starts[tasks + 1] - whole.starts[tasks]
+        panels, sizes = _panels(counts, _usual_labels(course.first), layout)
+        rows = _earliest(crowd, tasks[: len(panels)], panels * sizes)
+        columns = (column[rows] for column in (whole.worker, whole.choice, whole.lo, whole.hi))
+        labels = Labels(layout.k, starts_of(sizes.repeat(panels)), *columns)
         tasks = tasks[: len(panels)].repeat(panels)
         lesson = course.reader.lesson(tasks, rows, labels)
         return cls(layout, lesson, crowd.audit[tasks], (lesson.batch.size > 0) / panels.repeat(panels))
@@ -72,18 +78,22 @@ def _usual_labels(lesson: Lesson) -> int:
     return min(round(regular.mean()), MAX_PANEL_LABELS) if len(regular) else MAX_PANEL_LABELS
 
 
-def _panels(labels: Labels, tasks: Ints, usual: int, layout: Layout) -> tuple[Ints, Ints, Labels]:
-    """(panels of each task, rows, the panels' labels), for as many of the tasks as fit the limits."""
-    first = labels.starts[tasks]
-    counts = labels.starts[tasks + 1] - first
+def _panels(counts: Ints, usual: int, layout: Layout) -> tuple[Ints, Ints]:
+    """(how many panels, labels in each), for as many of the tasks with these counts as fit the limits."""
     panels = np.where(counts > 2 * usual, np.minimum(counts // usual, MAX_PANELS), 1)
     sizes = np.where(panels > 1, usual, counts)
-    taken = panels * sizes
-    cells = taken * len(layout.blank_crowd) + panels * layout.k * 10
-    fit = max(int(((taken.cumsum() <= MAX_LABELS) & (cells.cumsum() <= MAX_CELLS)).sum()), 1)
-    first, counts, panels, sizes, taken = (each[:fit] for each in (first, counts, panels, sizes, taken))
-    # Tasks that everyone answers list the same workers, so each starts at a place of its own.
-    place = ranges(np.zeros_like(first), taken) * counts.repeat(taken) // taken.repeat(taken)
-    rows = first.repeat(taken) + (place + np.arange(fit).repeat(taken)) % counts.repeat(taken)
-    columns = (column[rows] for column in (labels.worker, labels.choice, labels.lo, labels.hi))
-    return panels, rows, Labels(labels.n_classes, starts_of(sizes.repeat(panels)), *columns)
+    labels = (panels * sizes).cumsum()
+    cells = labels * len(layout.blank_crowd) + panels.cumsum() * layout.k * CELLS_A_CLASS
+    fit = max(int(((labels <= MAX_LABELS) & (cells <= MAX_CELLS)).sum()), 1)
+    return panels[:fit], sizes[:fit]
+
+
+def _earliest(crowd: Crowd, tasks: Ints, wanted: Ints) -> Ints:
+    """The rows of each task's first labels, so that the exam stays the same as more arrive."""
+    first, last, places = crowd.labels.starts[tasks], crowd.labels.starts[tasks + 1], starts_of(wanted)
+    rows = ranges(first, wanted)
+    for number in np.flatnonzero(wanted < last - first):
+        order = crowd.order[first[number] : last[number]]
+        chosen = order.argpartition(wanted[number])[: wanted[number]]
+        rows[places[number] : places[number + 1]] = first[number] + chosen[order[chosen].argsort()]
+    return rows

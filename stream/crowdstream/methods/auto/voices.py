@@ -13,12 +13,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from crowdstream.crowd import NO_CLASS, Bools, Crowd, Floats, Ints, Labels
+from crowdstream.crowd import BLOCK_LABELS, NO_CLASS, Bools, Crowd, Floats, Ints, Labels
 from crowdstream.findings import NEVER, NO_GROUP, Findings, WorkerStatus
 from crowdstream.methods.auto.batch import Batch, Lesson, firmness
 
 ANSWER_WEIGHT = 3.0
 """A label on a task with a known answer teaches as much as this many others."""
+
+RARE_LABELS = 3
+"""So few say next to nothing about a worker."""
 
 PROBATION_LABELS = 60
 """After this many labels, a worker who turned counts for half."""
@@ -33,6 +36,15 @@ class Voices:
     """Each voice's say, if any is muted."""
     group: Ints | None
     """Each voice's group, if there are any."""
+    column: Ints | None = None
+    """Each voice's place in the tables, if some share one. `count` is then the number of places."""
+
+    def pooled(self, rare: Bools) -> Voices:
+        """With the `rare` workers sharing the place of anyone new."""
+        own = np.ones(self.count, bool)
+        own[: len(rare)] = ~rare
+        column = own.cumsum() - 1
+        return replace(self, count=int(own.sum()), column=np.where(own, column, column[len(rare)]))
 
     def batch(self, labels: Labels, voice: Ints | None = None) -> Batch:
         voice = (labels.worker if voice is None else voice).astype(np.intp)
@@ -40,7 +52,9 @@ class Voices:
         if self.group is not None:
             split = 1 / _company(labels, self.group[voice])
             share = split if share is None else share * split
-        return Batch(labels, voice, self.count, firmness(labels), share)
+        return Batch(
+            labels, voice if self.column is None else self.column[voice], self.count, firmness(labels), share
+        )
 
 
 def _company(labels: Labels, group: Ints) -> Floats:
@@ -74,15 +88,22 @@ class Reader:
         other._two_faced = np.ones_like(self._two_faced)
         return other
 
+    def with_rare_workers_pooled(self) -> Reader:
+        """A reader to whom all unflagged workers with only a few labels are one."""
+        workers, other = self.crowd.n_workers, copy(self)
+        labels = np.zeros(workers)
+        for _, _, block in self.crowd.labels.blocks(max(BLOCK_LABELS, workers)):
+            labels += np.bincount(block.worker, minlength=workers)
+        other.voices = self.voices.pooled((labels <= RARE_LABELS) & self._unflagged[:workers])
+        return other
+
     def batch(self, rows: slice | Ints, labels: Labels) -> Batch:
-        if not len(self._turned):
-            return self.voices.batch(labels)
-        before = self._before_turn(rows, labels) & (self._turned_at[labels.worker] != NEVER)
-        return self.voices.batch(labels, np.where(before, self._former[labels.worker], labels.worker))
+        return self.voices.batch(labels, self._voice(rows, labels))
 
     def lesson(self, tasks: slice | Ints, rows: slice | Ints, labels: Labels) -> Lesson:
         answer = self.crowd.answer[tasks]
-        batch = self.batch(rows, self._with_accepted_answers(tasks, labels))
+        voice = self._voice(rows, labels)
+        batch = self.voices.batch(self._with_accepted_answers(tasks, labels), voice)
         # A lone label agrees with itself, which says nothing about its worker.
         task_weight = np.where(answer == NO_CLASS, batch.counts > 1, ANSWER_WEIGHT)
         weight = batch.by_label(task_weight)
@@ -90,7 +111,13 @@ class Reader:
             gold = (answer != NO_CLASS) & ~self.crowd.audit[tasks]
             sincere = 1.0 - (gold.repeat(batch.counts) & self._two_faced[labels.worker])
             batch, weight = replace(batch, share=batch.shared(sincere)), weight * sincere
-        return Lesson(batch, answer, task_weight, weight, self._unflagged[batch.voice])
+        return Lesson(batch, answer, task_weight, weight, self._unflagged[voice])
+
+    def _voice(self, rows: slice | Ints, labels: Labels) -> Ints:
+        if not len(self._turned):
+            return labels.worker
+        before = self._before_turn(rows, labels) & (self._turned_at[labels.worker] != NEVER)
+        return np.where(before, self._former[labels.worker], labels.worker)
 
     def _with_accepted_answers(self, tasks: slice | Ints, labels: Labels) -> Labels:
         if not len(self.crowd.also):

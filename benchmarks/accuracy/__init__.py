@@ -1,0 +1,1 @@
+"""How right the default method is: `python -m benchmarks.accuracy [DATA]`."""
