@@ -11,11 +11,12 @@ import asyncio
 import gc
 import io
 import time
+from collections import defaultdict, deque
 from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
-from aiokafka import AIOKafkaConsumer
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 
 from benchmarks.speed import table, topics
 from benchmarks.speed.inputs import Input, Shape, crowd
@@ -26,6 +27,8 @@ TICK_S = 0.005
 SMALL_PROJECT_EVERY = 1_000
 NEW_GOLD_SHARE = 0.005
 
+Tick = tuple[float, str, list[tuple[int, topics.Messages]]]
+
 
 @dataclass
 class Watched:
@@ -33,6 +36,7 @@ class Watched:
 
     fetches: list[tuple[float, list[bytes]]] = field(default_factory=list)
     scrapes: list[tuple[float, dict[str, float]]] = field(default_factory=list)
+    acknowledged_s: list[float] = field(default_factory=list)
     start: float = field(default_factory=time.monotonic)
 
     def now(self) -> float:
@@ -56,12 +60,12 @@ def run(args: argparse.Namespace) -> None:
         watched = asyncio.run(_drive(rig, prefix, service, plan, gold, gold_at))
         cores = (service.cpu_s() - cpu_before) / watched.now()
     _report(_delays(plan, watched))
+    repair_s = _repair_s(watched, gold_at, in_flight=args.rate // 10)
     refits = watched.scrapes[-1][1]["refit_seconds_count"] - before["refit_seconds_count"]
     print(f"\nThe feed was {args.rate:,} labels a second, on top of {args.labels:,}.")
+    print(f"Getting it into Kafka took {1000 * np.quantile(watched.acknowledged_s, 0.99):.0f} ms at p99.")
     print(f"The service made {refits:.0f} refits during it, and used {cores:.2f} of a core.")
-    print(
-        f"The repairs for {len(gold):,} new gold answers were out within {_repair_s(watched, gold_at):.1f} s."
-    )
+    print(f"The repairs for {len(gold):,} new gold answers were out within {repair_s:.1f} s.")
 
 
 def _plan(labels: pl.DataFrame, past: int, rate: int) -> pl.DataFrame:
@@ -94,12 +98,7 @@ async def _drive(
         await topics.await_positions(reader)
         watched = Watched()
         watchers = [asyncio.create_task(job) for job in (_read(reader, watched), _scrape(service, watched))]
-        deliveries = []
-        for due, topic, parts in sorted(ticks, key=lambda tick: tick[0]):
-            await asyncio.sleep(due - watched.now())
-            for part in parts:
-                deliveries += await topics.put(sender, topic, *part)
-        await asyncio.gather(*deliveries)
+        await _feed(sender, deque(sorted(ticks, key=lambda tick: tick[0])), watched)
         await asyncio.sleep(4 * SCRAPE_EVERY_S)
         while not is_quiet(watched.scrapes[-1][1]):
             service.check()
@@ -107,6 +106,19 @@ async def _drive(
         for watcher in watchers:
             watcher.cancel()
     return watched
+
+
+async def _feed(sender: AIOKafkaProducer, ticks: deque[Tick], watched: Watched) -> None:
+    """Like any producer, it sends together whatever fell due while its last request was in flight."""
+    while ticks:
+        await asyncio.sleep((oldest := ticks[0][0]) - watched.now())
+        due: defaultdict[tuple[str, int], list[tuple[bytes, bytes]]] = defaultdict(list)
+        while ticks and ticks[0][0] <= max(oldest, watched.now()):
+            _, topic, parts = ticks.popleft()
+            for partition, messages in parts:
+                due[topic, partition] += messages
+        await topics.send(sender, due)
+        watched.acknowledged_s.append(watched.now() - oldest)
 
 
 async def _read(reader: AIOKafkaConsumer, watched: Watched) -> None:
@@ -117,8 +129,8 @@ async def _read(reader: AIOKafkaConsumer, watched: Watched) -> None:
 
 async def _scrape(service: Service, watched: Watched) -> None:
     while True:
-        seen = await asyncio.to_thread(service.scrape)
-        watched.scrapes.append((watched.now(), seen))
+        if seen := await asyncio.to_thread(service.scrape):
+            watched.scrapes.append((watched.now(), seen))
         await asyncio.sleep(SCRAPE_EVERY_S)
 
 
@@ -150,11 +162,15 @@ def _report(delays: pl.DataFrame) -> None:
         table.row(name, f"{len(rows):,}", *(f"{rows['ms'].quantile(q):.0f}" for q in (0.5, 0.99, 1)))
 
 
-def _repair_s(watched: Watched, gold_at: float) -> float:
-    """Until nothing as old as the gold still waits for a refit, and no changed verdict waits to go out."""
+def _repair_s(watched: Watched, gold_at: float, in_flight: int) -> float:
+    """Until nothing as old as the gold still waits for a refit, and the backlog of verdicts has drained.
+
+    Under a feed the backlog never reaches 0, because it counts the commit in progress: `in_flight` allows
+    for that.
+    """
     applied_by = gold_at + 2 * SCRAPE_EVERY_S
     return next(
         moment - gold_at
         for moment, seen in watched.scrapes
-        if seen and moment - seen["repair_age_seconds"] > applied_by and not seen["repair_backlog_verdicts"]
+        if moment - seen["repair_age_seconds"] > applied_by and seen["repair_backlog_verdicts"] <= in_flight
     )

@@ -31,6 +31,8 @@ class Cost:
     labels: int
     cpu_s: float
     wall_s: float
+    refits: float = 0
+    refit_cpu_s: float = 0
 
     def us_a_label(self, start_up: Cost | None = None) -> float:
         if start_up is None:
@@ -70,12 +72,14 @@ def run(args: argparse.Namespace) -> None:
             fed = crowd(Shape(min(args.labels, args.faust_labels))) if name == "faust" else many
             prefix = large if fed is many else rig.load(fed)
             _report(RIVALS[name], _rival(rig, name, prefix, fed), _rival(rig, name, small, few), *ours)
+    print(f"\nOf crowdstream's CPU, {ours[0].refit_cpu_s:.1f} s went on {ours[0].refits:.0f} refits.")
 
 
 def serve(rig: Rig, prefix: str, fed: Input) -> Cost:
     with Service(rig, prefix) as service:
-        service.await_repairs(fed)
-        return Cost(len(fed.labels), service.cpu_s(), time.monotonic() - service.started)
+        seen = service.await_repairs(fed)
+        refits = seen["refit_seconds_count"], seen["refit_seconds_sum"]
+        return Cost(len(fed.labels), service.cpu_s(), time.monotonic() - service.started, *refits)
 
 
 def _rival(rig: Rig, name: str, prefix: str, fed: Input) -> Cost:

@@ -41,7 +41,7 @@ def _measure(shape: Shape) -> live.Cost:
 def run(args: argparse.Namespace) -> None:
     cases = _cases(args.labels)
     start_up = _measure(live.START_UP)
-    table.heading("case", "labels", "wall s", "CPU s", "µs a label", "over the first row's")
+    table.heading("case", "labels", "wall s", "CPU s", "of it refits", "µs a label", "over the first row's")
     first = None
     for title, shape in (cases[name] for name in ("base", *args.cases)):
         cost = _measure(shape)
@@ -52,6 +52,7 @@ def run(args: argparse.Namespace) -> None:
             f"{cost.labels:,}",
             f"{cost.wall_s:.1f}",
             f"{cost.cpu_s:.1f}",
+            f"{cost.refit_cpu_s:.1f}",
             f"{each:.2f}",
             f"{each / first:.2f}",
         )

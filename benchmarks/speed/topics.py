@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 
 import polars as pl
@@ -46,7 +46,7 @@ def producer(kafka: str) -> AIOKafkaProducer:
     return AIOKafkaProducer(bootstrap_servers=kafka, max_batch_size=500_000, request_timeout_ms=120_000)
 
 
-async def put(
+async def _put(
     sender: AIOKafkaProducer, topic: str, partition: int, messages: Messages
 ) -> list[asyncio.Future[object]]:
     """Queue the messages in whole batches, and return the batches' deliveries."""
@@ -59,11 +59,16 @@ async def put(
     return [*deliveries, await sender.send_batch(batch, topic, partition=partition)]
 
 
+async def send(sender: AIOKafkaProducer, parts: Mapping[tuple[str, int], Messages]) -> None:
+    """Return once Kafka has the messages for each topic and partition."""
+    queued = await asyncio.gather(*(_put(sender, *place, messages) for place, messages in parts.items()))
+    await asyncio.gather(*(delivery for deliveries in queued for delivery in deliveries))
+
+
 async def load(kafka: str, topic: str, events: pl.DataFrame) -> None:
     async with producer(kafka) as sender:
         for rows in events.iter_slices(SLICE_ROWS):
-            queued = await asyncio.gather(*(put(sender, topic, *part) for part in encode(rows)))
-            await asyncio.gather(*(delivery for deliveries in queued for delivery in deliveries))
+            await send(sender, {(topic, partition): messages for partition, messages in encode(rows)})
 
 
 def consumer(kafka: str, topic: str, start: str) -> AIOKafkaConsumer:

@@ -146,7 +146,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations:
-              summary: One label in a hundred waits over a second for its verdict.
+              summary: One batch in a hundred waits over a second for its verdicts.
               action: If there is lag, add CPU or processes. If not, check the brokers and the producers' clocks.
 
   - name: refits stop keeping up

@@ -66,7 +66,7 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: One label in a hundred waits over a second for its verdict.
+          summary: One batch in a hundred waits over a second for its verdicts.
           action: If there is lag, add CPU or processes. If not, check the brokers and the producers' clocks.
       - alert: CrowdstreamRepairsLate
         expr: crowdstream_repair_age_seconds > 300

@@ -112,3 +112,5 @@ def test_the_command_and_health_check_of_compose_work_outside_a_container(env, t
         assert get(f"http://{address}/api/projects", (tmp_path / "token").read_text().strip())
         run.terminate()
         assert run.wait(120) == 0
+    # The image's file system is read-only, so the service itself must write nothing.
+    assert {path.name for path in tmp_path.iterdir()} == {"serve.log", "token", "ingest-token"}

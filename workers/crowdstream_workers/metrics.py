@@ -20,6 +20,7 @@ from prometheus_client import (
     generate_latest,
 )
 
+from crowdstream import detection
 from crowdstream.events.table import Code
 from crowdstream.findings import WorkerStatus
 
@@ -33,7 +34,7 @@ class Label:
     """`values` are exported from the start, so that `rate()` sees the first increase of each."""
 
     name: str
-    values: Sequence[str] = ()
+    values: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ REASON = Label("reason", get_args(Code))
 STAGE = Label("stage", ("input", "journal"))
 TASK_STATUS = Label("status", ("gold", "settled", "needs_expert", "open"))
 WORKER_STATUS = Label("status", [status.name.lower() for status in WorkerStatus])
-ALERT_KIND = Label("kind")
+ALERT_KIND = Label("kind", (*detection.KINDS, "mixed_classes"))
 DEPENDENCY = Label("dependency", ("kafka", "redis"))
 
 
@@ -77,13 +78,15 @@ class Metrics:
             Gauge, "consumer_lag_records", "Records in this process's partitions not yet dealt with.", STAGE
         )
         self.latency = add(
-            Histogram, "latency_seconds", "Time from a label's Kafka timestamp to the commit of its verdict."
+            Histogram, "latency_seconds", "For each batch, from its oldest message to its verdicts' commit."
         )
-        self.repair_backlog = add(Gauge, "repair_backlog_verdicts", "Changed verdicts waiting to be emitted.")
+        self.repair_backlog = add(
+            Gauge, "repair_backlog_verdicts", "Changed records not yet in Kafka and Redis."
+        )
         self.repair_age = add(
             Gauge, "repair_age_seconds", "How long the oldest event has waited for a refit."
         )
-        self.refit_seconds = add(Histogram, "refit_seconds", "Time taken by each refit of a project.")
+        self.refit_seconds = add(Histogram, "refit_seconds", "CPU time taken by each refit of a project.")
 
         self.tasks = add(Gauge, "tasks", "Tasks in this process's projects.", TASK_STATUS)
         self.workers = add(Gauge, "workers", "Workers in this process's projects.", WORKER_STATUS)
@@ -124,10 +127,7 @@ class Metrics:
 
 
 def _describe(label: Label | None) -> str:
-    if label is None:
-        return ""
-    values = ", ".join(label.values)
-    return f"`{label.name}`: {values}" if values else f"`{label.name}`"
+    return f"`{label.name}`: {', '.join(label.values)}" if label else ""
 
 
 if __name__ == "__main__":
