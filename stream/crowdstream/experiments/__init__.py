@@ -1,5 +1,5 @@
 """The two papers' experiments, with `auto` beside their methods.
 
-`intervals` and `elice` each define `run`, which gives tables, and `summary`, which sets the main ones beside
-the published figures. Their plots are in `plots`. They need the `experiments` extra.
+`intervals` and `elice` each define `run`, which gives tables. `summaries` and `plots` each have a function of
+the experiment's name that presents them. Plots and ELICE's data sets need the `experiments` extra.
 """

@@ -12,7 +12,7 @@ import polars as pl
 
 from crowdstream import detection, methods
 from crowdstream.crowd import Crowd
-from crowdstream.experiments import markdown, published
+from crowdstream.experiments import published
 from crowdstream.experiments.trial import Job, Plan, Row, Tables, Trial, without_gold
 from crowdstream.experiments.uci import BAD_ERRORS, WORKERS, DataSet, data_sets
 from crowdstream.findings import Findings
@@ -145,17 +145,3 @@ def _bands(trials: pl.DataFrame) -> pl.DataFrame:
         for name, value in zip(published.ACCURACY_SETS, values, strict=True)
     ]
     return ours.join(pl.DataFrame(paper), ["set", "band", "method"], "left", maintain_order="left")
-
-
-def summary(tables: Tables) -> list[str]:
-    cells = [
-        f"{ours:.4f}" if paper is None else f"{ours:.4f} ({paper:.4f})"
-        for ours, paper in tables["table1"].select("accuracy", "published").iter_rows()
-    ]
-    wide = (
-        tables["table1"]
-        .with_columns(cell=pl.Series(cells))
-        .pivot("set", index=["band", "method"], values="cell")
-    )
-    header = ["bad workers", *wide.columns[1:]]
-    return [markdown.table("Accuracy, with the paper's in brackets:", header, wide.iter_rows())]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -11,9 +13,8 @@ import polars as pl
 from crowdstream.api import Engine
 from crowdstream.crowd import NO_CLASS, Floats, Ints
 from crowdstream.errors import CrowdstreamError
-from crowdstream.experiments import markdown, published
 from crowdstream.experiments.pool import GOLD_QUESTIONS, Workers
-from crowdstream.experiments.trial import Job, Plan, Row, Tables
+from crowdstream.experiments.trial import Plan, Row, Tables
 
 PAPER_METHODS = ["mv", "imv", "pmp", "wimv", "wpmp"]
 METRICS = ["recall", "precision", "accuracy", "f1"]
@@ -30,7 +31,7 @@ TRUTHS: dict[str, Ints] = {
 }
 """The paper takes only the true classes from its data sets. On car, the largest class is yes."""
 
-_COUNTS = ["tp", "fp", "tn", "fn"]
+COUNTS = ["tp", "fp", "tn", "fn"]
 
 
 def read_truth(path: Path) -> dict[str, Ints]:
@@ -53,52 +54,56 @@ def read_truth(path: Path) -> dict[str, Ints]:
 def run(plan: Plan, truths: dict[str, Ints] = TRUTHS) -> Tables:
     pool = Workers.draw(plan.generator())
     figures = pool.figures()
-    jobs = partial(_jobs, plan, pool, figures["gold_confidence"].to_numpy())
+    confidence = figures["gold_confidence"].to_numpy()
+    runs = [Run(plan.seed, number, pool, confidence) for number in range(2 if plan.quick else RUNS)]
     thresholds = THRESHOLDS[5::30] if plan.quick else THRESHOLDS
-    sweep = [job for name in truths for at in thresholds for job in jobs(name, truths[name], at, [True])]
-    single = jobs(*next(iter(truths.items())), CONFUSION_THRESHOLD, [False, True])
+    first = next(iter(truths.items()))
+    single = [partial(each.rows, *first, [CONFUSION_THRESHOLD], [False, True]) for each in runs]
+    sweep = [partial(each.rows, *data, thresholds, [True]) for data in truths.items() for each in runs]
     return {
         "pool": figures,
         "confusion": _first_run(with_metrics(plan.table("Tables I and II", single))),
-        "thresholds": with_metrics(plan.table("Figs. 3 to 10", sweep))
-        .group_by("set", "threshold", "method", maintain_order=True)
-        .agg(pl.col(METRICS).mean(), runs=pl.len()),
+        "thresholds": _mean_of_runs(with_metrics(plan.table("Figs. 3 to 10", sweep))),
     }
 
 
-def _jobs(
-    plan: Plan,
-    pool: Workers,
-    confidence: Floats,
-    name: str,
-    truth: Ints,
-    threshold: int,
-    corrections: list[bool],
-) -> list[Job]:
-    """One job a run. Every data set gets the same workers in the same run, as in the paper.
+@dataclass(frozen=True)
+class Run:
+    """The pool queues in a random order, and at each threshold the first ten who reach it are hired.
 
-    Should fewer than ten workers reach the threshold, the ten most confident stand in.
+    That is a fair draw at every threshold. Neighbouring thresholds share most of their workers, so the
+    curves show the threshold's effect rather than the draw's, and a panel that repeats is run only once.
     """
-    jobs: list[Job] = []
-    ranked = np.argsort(-confidence, kind="stable")
-    eligible = ranked[: max(np.count_nonzero(confidence >= threshold / 100), PANEL_WORKERS)]
-    for run in range(2 if plan.quick else RUNS):
-        rng = plan.generator(threshold, run)
-        panel = pool.only(rng.choice(eligible, PANEL_WORKERS, replace=False))
-        place = {"set": name, "threshold": threshold / 100, "run": run}
-        jobs.append(partial(_trial, place, panel, truth, corrections, rng))
-    return jobs
 
+    seed: int
+    number: int
+    pool: Workers
+    confidence: Floats
 
-def _trial(
-    place: Row, panel: Workers, truth: Ints, corrections: list[bool], rng: np.random.Generator
-) -> list[Row]:
-    trial = panel.trial(truth, rng)
-    variants: list[tuple[str, bool | None]] = [(name, on) for on in corrections for name in PAPER_METHODS]
-    return [
-        {**place, "correction": on, "method": name, **confusion(trial.labels(name, correction=on), truth)}
-        for name, on in [*variants, ("auto", None)]
-    ]
+    def panel(self, threshold: int) -> tuple[int, ...]:
+        queue = np.random.default_rng([self.seed, self.number + 1]).permutation(len(self.confidence))
+        hired = queue[self.confidence[queue] >= threshold / 100][:PANEL_WORKERS]
+        if len(hired) < PANEL_WORKERS:
+            raise CrowdstreamError(f"too few workers reach {threshold}% confidence; try another seed")
+        return tuple(hired.tolist())
+
+    def rows(self, name: str, truth: Ints, thresholds: Sequence[int], corrections: list[bool]) -> list[Row]:
+        panels = {threshold: self.panel(threshold) for threshold in thresholds}
+        results = {panel: self._trial(panel, truth, corrections) for panel in set(panels.values())}
+        return [
+            {"set": name, "threshold": threshold / 100, "run": self.number, **row}
+            for threshold, panel in panels.items()
+            for row in results[panel]
+        ]
+
+    def _trial(self, panel: tuple[int, ...], truth: Ints, corrections: list[bool]) -> list[Row]:
+        rng = np.random.default_rng([self.seed, self.number, *panel])
+        trial = self.pool.only(np.array(panel)).trial(truth, rng)
+        variants: list[tuple[str, bool | None]] = [(name, on) for on in corrections for name in PAPER_METHODS]
+        return [
+            {"correction": on, "method": name, **confusion(trial.labels(name, correction=on), truth)}
+            for name, on in [*variants, ("auto", None)]
+        ]
 
 
 def confusion(labels: Ints, truth: Ints) -> Row:
@@ -114,63 +119,22 @@ def with_metrics(trials: pl.DataFrame) -> pl.DataFrame:
     return trials.with_columns(
         recall=tp / positives,
         precision=tp / (tp + fp).clip(1),
-        accuracy=(tp + tn) / pl.sum_horizontal(*_COUNTS, "ties"),
+        accuracy=(tp + tn) / pl.sum_horizontal(*COUNTS, "ties"),
         f1=2 * tp / (tp + fp + positives),
     )
+
+
+def _mean_of_runs(trials: pl.DataFrame) -> pl.DataFrame:
+    points = trials.group_by("set", "threshold", "method", maintain_order=True)
+    return points.agg(pl.col(METRICS).mean(), runs=pl.len())
 
 
 def _first_run(trials: pl.DataFrame) -> pl.DataFrame:
     """The paper prints a single run. The range and mean over all runs show how much luck is in that."""
     accuracy = pl.col("accuracy")
     return trials.group_by("set", "correction", "method", maintain_order=True).agg(
-        pl.col(*_COUNTS, "ties", "accuracy").first(),
+        pl.col(*COUNTS, "ties", "accuracy").first(),
         accuracy_min=accuracy.min(),
         accuracy_mean=accuracy.mean(),
         accuracy_max=accuracy.max(),
     )
-
-
-def summary(tables: Tables) -> list[str]:
-    return [
-        _confusion_summary(tables["confusion"]),
-        _threshold_summary(tables["thresholds"]),
-        _lead(tables["thresholds"]),
-    ]
-
-
-def _confusion_summary(confusion: pl.DataFrame) -> str:
-    rows = []
-    for row in confusion.iter_rows(named=True):
-        paper = (
-            published.CONFUSION.get((row["correction"], row["method"])) if row["set"] == "Income94" else None
-        )
-        rows.append(
-            [
-                {False: "off", True: "on", None: ""}[row["correction"]],
-                row["method"],
-                ", ".join(map(str, paper or [])),
-                ", ".join(str(row[count]) for count in _COUNTS),
-                f"{(paper[0] + paper[2]) / len(TRUTHS['Income94']):.3f}" if paper else "",
-                f"{row['accuracy_mean']:.3f} ({row['accuracy_min']:.2f} to {row['accuracy_max']:.2f})",
-            ]
-        )
-    header = ["correction", "method", "paper", "our first run", "paper's accuracy", "ours, all runs"]
-    return markdown.table(f"TP, FP, TN and FN on {confusion['set'][0]}, at a threshold of 0.6:", header, rows)
-
-
-def _threshold_summary(thresholds: pl.DataFrame) -> str:
-    shown = thresholds.filter((pl.col("threshold") * 100).round() % 10 == 0)
-    wide = shown.pivot("method", index=["set", "threshold"], values="accuracy")
-    rows = ([name, at, *(f"{value:.4f}" for value in values)] for name, at, *values in wide.iter_rows())
-    return markdown.table("Mean accuracy by confidence threshold:", wide.columns, rows)
-
-
-def _lead(thresholds: pl.DataFrame) -> str:
-    """Where `auto` stands against the better of the paper's two weighted methods."""
-    rows = []
-    for metric in METRICS:
-        wide = thresholds.pivot("method", index=["set", "threshold"], values=metric)
-        lead = wide.select(pl.col("auto") - pl.max_horizontal("wimv", "wpmp")).to_numpy().ravel().round(12)
-        rows.append([metric, np.sum(lead > 0), np.sum(lead == 0), np.sum(lead < 0), f"{lead.min():+.5f}"])
-    title = "Thresholds, over all data sets, by how auto compares with the better of wimv and wpmp:"
-    return markdown.table(title, ["metric", "above", "level", "below", "least lead"], rows)

@@ -36,13 +36,12 @@ def intervals(tables: Tables) -> Figures:
         for axes, (metric, title) in zip(panels, _METRICS.items(), strict=True):
             _lines(axes, rows, "threshold", metric, "Confidence threshold", title)
         yield name.lower() if len(sets) > 1 else "thresholds", _with_legend(figure)
-    figure, panels = _figure(1, len(sets), "Share of tasks wrong or tied (a line ends where it reaches 0)")
+    figure, panels = _figure(1, len(sets), "Share of tasks wrong or tied, on a log scale")
     for axes, rows in zip(panels, sets, strict=True):
-        errors = rows.with_columns(
-            errors=pl.when(pl.col("accuracy") < 1 - 1e-12).then(1 - pl.col("accuracy"))
-        )
+        errors = rows.with_columns(errors=1 - pl.col("accuracy"))
         _lines(axes, errors, "threshold", "errors", "Confidence threshold", "Errors")
-        axes.set(yscale="log", ylim=(_LEAST_ERROR, 1), title=_literal(rows["set"][0]))
+        axes.set_yscale("symlog", linthresh=_LEAST_ERROR, linscale=0.5)
+        axes.set(ylim=(-_LEAST_ERROR / 4, 1), title=_literal(rows["set"][0]))
     yield "errors", _with_legend(figure)
 
 

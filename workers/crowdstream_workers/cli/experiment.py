@@ -45,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     _check(args)
+    from crowdstream.experiments import summaries
     from crowdstream.experiments.trial import Plan
 
     experiment = importlib.import_module(f"crowdstream.experiments.{args.name}")
@@ -54,7 +55,7 @@ def run(args: argparse.Namespace) -> int:
     runner = partial(run_jobs, 1 if args.quick else args.processes)
     tables = experiment.run(Plan(args.seed, args.quick, runner), *truths)
     written = list(_write(args.name, tables, out))
-    print(*experiment.summary(tables), f"Wrote {', '.join(written)} to {out}.", sep="\n\n")
+    print(*getattr(summaries, args.name)(tables), f"Wrote {', '.join(written)} to {out}.", sep="\n\n")
     return 0
 
 
@@ -88,7 +89,7 @@ def _check(args: argparse.Namespace) -> None:
 
 
 def run_jobs(processes: int, title: str, jobs: Sequence[Job]) -> Iterator[list[Row]]:
-    progress = partial(tqdm, desc=title, total=len(jobs), unit=" trials", leave=False, disable=None)
+    progress = partial(tqdm, desc=title, total=len(jobs), unit=" runs", leave=False, disable=None)
     if processes == 1:
         yield from progress(job() for job in jobs)
         return
@@ -98,6 +99,6 @@ def run_jobs(processes: int, title: str, jobs: Sequence[Job]) -> Iterator[list[R
     ignore_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
     pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), ignore_interrupts)
     try:
-        yield from progress(pool.map(operator.call, jobs, chunksize=1 + len(jobs) // 500))
+        yield from progress(pool.map(operator.call, jobs))
     finally:
         pool.shutdown(cancel_futures=True)
