@@ -55,15 +55,15 @@ def detect(crowd: Crowd) -> Findings:
     skill, disputes = _peers(field, chance)
     undecided, camp = np.zeros(crowd.n_workers, bool), np.zeros(crowd.n_workers, np.int8)
     for dispute in disputes:
-        undecided |= dispute.team
-        camp += dispute.side
+        undecided |= dispute.unjudged
+        camp += dispute.side * dispute.firm
     seen, charges, rings, weight = _examine(field, chance, skill, undecided)
     status = np.where(crowd.trusted, WorkerStatus.OK, charges.status(rings)).astype(np.int8)
-    alerts = [*Writer(crowd, seen, charges, rings).alerts(), *(dispute.alert(crowd) for dispute in disputes)]
+    alerts = [*Writer(crowd, seen, charges, rings).alerts(), *(d.alert(crowd) for d in disputes if d.firm)]
     alerts += _gold_alerts(sample, weight * (status >= WorkerStatus.UNPROVEN))
     return Findings(
         status=status,
-        two_faced=(charges.likely_two_faced | (camp < 0)) & ~crowd.trusted,
+        two_faced=(charges.likely_two_faced | (undecided & (camp <= 0) & (skill < 0.3))) & ~crowd.trusted,
         turned_at=np.where(charges.turned & ~crowd.trusted, seen.turns.order, NEVER).astype(np.int32),
         group=np.where(crowd.trusted, NO_GROUP, rings.group).astype(np.int32),
         agreement=seen.agreement.astype(np.float32),

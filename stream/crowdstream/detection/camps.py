@@ -36,6 +36,7 @@ MOST_GOLD_WORTH = 12
 class Dispute:
     team: Bools
     """The workers who share tasks with the camps."""
+    lean: Floats
     side: Ints
     """1 for the camp that the evidence favours, -1 for the other, 0 for workers in neither."""
     margin: float
@@ -45,6 +46,16 @@ class Dispute:
     @property
     def undecided(self) -> bool:
         return self.margin < DECISIVE
+
+    @property
+    def firm(self) -> bool:
+        """Whether the camps are surely real. Until they are, they are only a reason to wait."""
+        return _firm(self.lean)
+
+    @property
+    def unjudged(self) -> Bools:
+        """Whose agreement with their peers must not be held for or against them while it is undecided."""
+        return self.team if self.firm else self.lean < 0
 
     def alert(self, crowd: Crowd) -> Finding:
         camps = [np.flatnonzero(self.side == sign) for sign in (1, -1)]
@@ -61,10 +72,21 @@ class Dispute:
 def disputes(whole: Field, skill: Floats, gold: Skill) -> Iterator[Dispute]:
     """Camps are sought between the workers with and without `skill`, then along the deepest split."""
     for team, field in whole.teams():
-        for side in _rough_splits(field, skill):
-            if (lean := _rivals(field, team * side)) is not None:
-                yield _judge(field.sample, team, lean, gold)
-                break
+        if dispute := _dispute_in(field, team, skill, gold):
+            yield dispute
+
+
+def _dispute_in(field: Field, team: Bools, skill: Floats, gold: Skill) -> Dispute | None:
+    """Faint camps may be chance, so they matter only if they are too even to ignore."""
+    faint = None
+    for side in _rough_splits(field, skill):
+        if (lean := _rivals(field, team * side)) is not None:
+            dispute = _judge(field, team, lean, gold)
+            if dispute.firm:
+                return dispute
+            if dispute.undecided or dispute.side.sum() < 0:
+                faint = dispute
+    return faint
 
 
 def _rough_splits(field: Field, skill: Floats) -> Iterator[Ints]:
@@ -91,10 +113,12 @@ def _rivals(field: Field, side: Ints) -> Floats | None:
         side = _side(lean, 1)
     if kinship > 0.2 and not any(_falls_behind(field.sample, side == s, side == -s) for s in (1, -1)):
         return None
-    # Even guessers can be split into camps that seem to hold together, though not by much, nor as opposites.
-    least_square = 4 if kinship < -0.5 else 8
-    real = [(z > FIRM).sum() >= 2 and np.mean(z[z > 1] ** 2) > least_square for z in (lean, -lean)]
-    return lean if all(real) else None
+    return lean if min((side > 0).sum(), (side < 0).sum()) >= 2 else None
+
+
+def _firm(lean: Floats) -> bool:
+    """Even guessers can be split into camps that seem to hold together, though not by this much."""
+    return all((z > FIRM).sum() >= 2 and np.mean(z[z > 1] ** 2) > 2 * FIRM**2 for z in (lean, -lean))
 
 
 def _side(lean: Floats, least: float) -> Ints:
@@ -102,8 +126,9 @@ def _side(lean: Floats, least: float) -> Ints:
     return side
 
 
-def _judge(sample: list[Votes], team: Bools, lean: Floats, gold: Skill) -> Dispute:
-    crowd, side = sample[0].crowd, _side(lean, FIRM)
+def _judge(field: Field, team: Bools, lean: Floats, gold: Skill) -> Dispute:
+    sample = field.sample
+    crowd, side = sample[0].crowd, _side(lean, FIRM if _firm(lean) else 1)
     audited = Votes.of_tasks(crowd, np.flatnonzero(crowd.audit & (crowd.answer != NO_CLASS)))
     leaning = _leanings(audited, side, ~audited.gold)
     on_gold = sum(float(_leanings(votes, side, votes.gold).sum()) for votes in sample)
@@ -114,8 +139,8 @@ def _judge(sample: list[Votes], team: Bools, lean: Floats, gold: Skill) -> Dispu
         margin += (
             sign * min(max(sign * on_gold, 0), MOST_GOLD_WORTH) * _better_on_gold(gold, camp, side == -sign)
         )
-        margin -= sign * TWO_FACED_WORTH * two_faced
-    lead, clear = _lead(lean)
+        margin -= sign * (TWO_FACED_WORTH if _firm(lean) else 1) * two_faced
+    lead, clear = _lead(field, lean)
     if clear:
         margin += math.copysign(DECISIVE if lead * margin >= 0 else CONTRADICTED_MAJORITY_WORTH, lead)
     else:
@@ -123,16 +148,23 @@ def _judge(sample: list[Votes], team: Bools, lean: Floats, gold: Skill) -> Dispu
         margin += lead + TWO_FACED_WORTH * round(shifted[side < 0].mean() - shifted[side > 0].mean())
     sign = 1 if margin >= 0 else -1
     audits = int((sign * leaning > 0).sum()), int((sign * leaning < 0).sum())
-    return Dispute(team, sign * side, abs(margin), audits)
+    return Dispute(team, sign * lean, sign * side, abs(margin), audits)
 
 
-def _lead(lean: Floats) -> tuple[float, bool]:
-    """The first camp's share of the workers less the second's, and whether one is a clear minority."""
-    lead = float(np.tanh(lean).sum() / np.abs(np.tanh(lean)).sum())
-    belonging = 1 / (1 + np.exp(3 * (1.5 - np.abs(lean))))
-    firm_lead = np.sign(lead) * (np.sign(lean) @ belonging) / belonging.sum()
-    doubt = np.sqrt(belonging @ (1 - belonging)) / belonging.sum()
-    return lead, bool((1 - max(abs(lead), firm_lead) + doubt) / 2 < CLEAR_MINORITY)
+def _lead(field: Field, lean: Floats) -> tuple[float, bool]:
+    """The first camp's share of the workers less the second's, and whether one is surely a clear minority.
+
+    The share is that of a mixture of two normals, since counting noisy leanings would pull it toward half.
+    """
+    z = field.affinity(np.tanh(lean)).z[lean != 0]
+    strength = np.sqrt(np.clip(np.mean(z**2) - 0.7, 0.25, 2.25))
+    odds, share = np.exp((2 * strength * z).clip(-30, 30)), 0.5
+    for _ in range(10):
+        member = share * odds / (share * odds + 1 - share)
+        share = float(member.mean())
+    information = np.square((odds - 1) / (share * odds + 1 - share)).sum()
+    error = np.sqrt(max(1 / max(information, TINY) - share * (1 - share) / len(z), 0))
+    return 2 * share - 1, bool(min(share, 1 - share) + 2 * error < CLEAR_MINORITY)
 
 
 def _better_on_gold(gold: Skill, camp: Bools, rival: Bools) -> bool:

@@ -24,6 +24,7 @@ LEAST_SHARED = 8
 MOST_PAIRS = 500_000
 MOST_NEIGHBOURS = 128
 MOST_MISMATCH = 0.08
+GROUP_PROOF = 45
 SLACK = 0.6
 """Hard tasks make honest workers err together, so they may differ only this share as often as expected."""
 
@@ -168,18 +169,20 @@ def _ring(field: Field, standing: Standing, seed: Floats) -> Bools:
         affinity = field.affinity(weight)
         kappa = ratio(affinity.excess, affinity.mass + 0.1 * weight.max()).clip(0)
         weight = kappa**6 * (kappa > max(least, 0.9 * np.average(kappa, weights=weight)))
-    members = ratio(affinity.excess, affinity.mass) > 0.85
-    evidence = _ring_evidence(field, standing, members & (affinity.z > 1))
-    members &= evidence > np.log(100)
-    if members.sum() < 3 or evidence[members].sum() < 2 * members.sum() * np.log(len(seed)) ** 0.5 + 30:
+    members = (ratio(affinity.excess, affinity.mass) > 0.85) & (affinity.z > 1)
+    if members.sum() < 3:
+        return nobody
+    as_a_group, belonging = _ring_evidence(field, standing, members)
+    members &= belonging > np.log(100)
+    size = int(members.sum())
+    if size < 3 or as_a_group < GROUP_PROOF or belonging[members].mean() < 2 + np.log(len(seed) / size):
         return nobody
     expert = standing.gold_kappa[members].mean() > 0.84
     return nobody if expert and members.mean() > CLEAR_MINORITY else members
 
 
-def _ring_evidence(field: Field, standing: Standing, members: Bools) -> Floats:
-    if members.sum() < 3:
-        return np.zeros(len(members))
+def _ring_evidence(field: Field, standing: Standing, members: Bools) -> tuple[float, Floats]:
+    """That they are not independent workers; and for each, that they are not just a flawless outsider."""
     tally, outsiders = Tally(len(members)), field.affinity(~members)
     for votes, stake in zip(field.sample, field.stakes, strict=True):
         member = members[votes.worker] & votes.decided
@@ -188,9 +191,14 @@ def _ring_evidence(field: Field, standing: Standing, members: Bools) -> Floats:
         differing = met * (1 - ratio(others(votes.cell, member), mates))
         tally.add(votes, shared=met, differing=differing, by_chance=met * stake)
     gold, traitor = (figure[members].mean(keepdims=True) for figure in standing)
-    kappa = _expected_kappa(np.array([outsiders.pooled(members)]), outsiders.pooled(~members), gold, traitor)
+    outside, among_outsiders = np.array([outsiders.pooled(members)]), outsiders.pooled(~members)
+    kappa = _expected_kappa(outside, among_outsiders, gold, traitor)
+    flawless = np.minimum(kappa, np.abs(outside) / np.sqrt(max(among_outsiders, 0.05)))
     shared, differing, by_chance = (tally[name][:, 0] for name in ("shared", "differing", "by_chance"))
-    return _evidence(differing, shared, ratio(by_chance, shared) * (1 - kappa))
+    as_a_group, belonging = (
+        _evidence(differing, shared, ratio(by_chance, shared) * (1 - k)) for k in (kappa, flawless)
+    )
+    return float(as_a_group.sum()), belonging
 
 
 def _describe(crowd: Crowd, group: Ints) -> Rings:

@@ -47,7 +47,8 @@ class Field:
         for votes, stake in zip(self.sample, self.stakes, strict=True):
             tally.add(votes, varied=stake, labels=votes.decided)
         varied, labels = tally["varied"][:, 0], tally["labels"][:, 0]
-        return ratio(varied + 1, 0.3 * labels * ratio(varied.sum(), labels.sum()) + 1).clip(0, 1) ** 2
+        share = ratio(varied + 1, 0.3 * labels * ratio(varied.sum(), labels.sum()) + 1).clip(0, 1)
+        return share * share
 
     def affinity(self, members: Floats | Bools) -> Affinity:
         tally = Tally(self.n_workers)
