@@ -19,11 +19,11 @@ QUEUE_TASKS = 50
 # The projects share each of the rest.
 MOST_TASKS = 5_000
 MOST_VOTES = 40_000
-SAMPLE_TASKS = 1_000
+SAMPLE_TASKS, SAMPLE_VOTES = 1_000, 8_000
 """When not all tasks fit. A larger part would still lack the task that a reader looks for."""
-MOST_WORKERS = 400
+MOST_WORKERS = 300
 MOST_ALERTS = 500
-HISTORY_LABELS = 150_000
+HISTORY_LABELS = 90_000
 """About how many labels of each kind are read for the workers' histories."""
 
 
@@ -55,9 +55,9 @@ def _project(project: Project, sharers: int) -> dict[str, Any]:
 
 def _tasks(project: Project, waiting: list[Page[Task]], sharers: int) -> list[explain.TaskDetail]:
     """All of them; or else those in the queues, then a fair sample of the rest while the budgets last."""
-    tasks, most_votes, log = standing_tasks(project), MOST_VOTES // sharers, project.store.log
-    if len(tasks) <= MOST_TASKS // sharers and len(log) <= most_votes:
-        return explain.task_details(project, tasks, slice(0, most_votes))
+    tasks, most_votes, log = standing_tasks(project), SAMPLE_VOTES // sharers, project.store.log
+    if len(tasks) <= MOST_TASKS // sharers and len(log) <= MOST_VOTES // sharers:
+        return explain.task_details(project, tasks, slice(0, len(log)))
     queued = dict.fromkeys(
         project.store.tasks.codes[task["task"]] for page in waiting for task in page["items"]
     )

@@ -54,10 +54,10 @@ def cleared(project: Project) -> Iterable[Alert]:
     return cast(Iterable[Alert], [alert for alert in latest.values() if alert["state"] == "cleared"])
 
 
-def by_worker(project: Project) -> dict[str, list[Alert]]:
-    """The alerts that hold, under each worker they are about."""
-    found: dict[str, list[Alert]] = {}
+def about(project: Project, workers: Iterable[str]) -> dict[str, list[Alert]]:
+    """The alerts that hold about each of these workers."""
+    found: dict[str, list[Alert]] = {worker: [] for worker in workers}
     for alert in raised(project):
-        if alert["worker"] is not None:
-            found.setdefault(alert["worker"], []).append(alert)
+        if alert["worker"] in found:
+            found[alert["worker"]].append(alert)
     return found

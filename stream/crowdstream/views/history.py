@@ -12,15 +12,15 @@ from crowdstream.crowd import BLOCK_LABELS, NO_CLASS, SCALE, Bools, Floats, Ints
 from crowdstream.engine.columns import as_records, nullable
 from crowdstream.engine.project import Project
 from crowdstream.events.order import time_of
-from crowdstream.views import alerts, workers
+from crowdstream.views import workers
 from crowdstream.views.labels import Belief, Beliefs, Time, rows_by, standing
 from crowdstream.views.paging import InProject, Name, NotFound
 
 MOST_LABELS = 20_000
 """Of a busier worker, a sample of about this many is read."""
 PERIODS = 20
-LEAST_PERIOD_LABELS = 15
-RECENT_LABELS = 15
+LEAST_PERIOD_LABELS = 20
+RECENT_LABELS = 12
 
 _HASH_BITS = 20
 
@@ -49,7 +49,6 @@ class Example(Belief):
 
 
 class WorkerDetail(workers.Worker):
-    alerts: list[alerts.Alert]
     history: History
     recent: Annotated[list[Example], Meta(description="The last labels of each kind, the newest first.")]
     sampled: Annotated[bool, Meta(description="Whether `history` and `recent` come from a sample of tasks.")]
@@ -69,13 +68,9 @@ def worker_details(project: Project, rows: Ints, most_labels: int = MOST_LABELS)
     sizes = np.array([project.workers.figures[f"{kind}_labels"][rows] for kind in ("regular", "gold")])
     shares = np.minimum(most_labels / np.maximum(sizes, 1), 1)
     work = _Work(project, codes, _sample(project, codes, shares))
-    evidence = alerts.by_worker(project)
     parts = zip(records, work.histories(), work.recent(), (shares < 1).any(axis=0).tolist(), strict=True)
     return [
-        WorkerDetail(
-            **record, alerts=evidence.get(record["worker"], []), history=past, recent=last, sampled=cut
-        )
-        for record, past, last, cut in parts
+        WorkerDetail(**record, history=past, recent=last, sampled=cut) for record, past, last, cut in parts
     ]
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 FEW_IDS = 50_000
 """Up to here plain Python is quick enough, and the process need not load polars."""
 
-_SAMPLE = 8_192
+_SAMPLE = 4_096
 _MOST_CHUNKS = 64
 _copies: WeakKeyDictionary[Project, pl.Series] = WeakKeyDictionary()
 
@@ -49,18 +49,18 @@ def tasks_in_order(project: Project, tasks: Ints, span: slice, order: str) -> In
 def _ranked(ids: pl.Series, first: int, last: int) -> Ints:
     """The positions of the ids with these ranks, inclusive.
 
-    As in Floyd and Rivest's selection, a sample gives two ids that all but surely enclose them, and only
-    what lies between those is sorted. A miss costs time, not correctness.
+    As in Floyd and Rivest's selection, a sample gives two ids that all but surely enclose them, and the
+    search goes on between those. A miss costs time, not correctness.
     """
-    sample = ids.sample(_SAMPLE, with_replacement=True, seed=0).sort()
-    margin = 2 * int(_SAMPLE**0.5)
-    low, high = first * _SAMPLE // len(ids) - margin, last * _SAMPLE // len(ids) + margin
-    before = ids < (sample[low] if low > 0 else "")
-    between = (~before & (ids <= sample[high]) if high < _SAMPLE else ~before).arg_true()
-    skipped = int(before.sum())
-    if not skipped <= first <= last < skipped + len(between):
-        return ids.arg_sort()[first : last + 1].to_numpy()
-    return between.gather(ids.gather(between).arg_sort()[first - skipped : last + 1 - skipped]).to_numpy()
+    if len(ids) > 2 * (_SAMPLE + last - first):
+        sample, margin = ids.sample(_SAMPLE, with_replacement=True, seed=0).sort(), 2 * int(_SAMPLE**0.5)
+        low, high = first * _SAMPLE // len(ids) - margin, last * _SAMPLE // len(ids) + margin
+        before = ids < (sample[low] if low > 0 else "")
+        between = ~before & (ids <= sample[high]) if high < _SAMPLE else ~before
+        skipped, kept = int(before.sum()), between.arg_true().to_numpy()
+        if skipped <= first and last < skipped + len(kept) and len(kept) < len(ids):
+            return kept.take(_ranked(ids.filter(between), first - skipped, last - skipped))
+    return ids.arg_sort()[first : last + 1].to_numpy()
 
 
 def _copy(project: Project) -> pl.Series:

@@ -14,6 +14,8 @@ from crowdstream.views.labels import Beliefs
 from crowdstream.views.tasks import Task
 
 _FLAGS = (WorkerStatus.SUSPECT, WorkerStatus.INVERTED, WorkerStatus.SPAMMER)
+_SLIGHT_WEIGHT = 0.05
+_DISPUTE = "Two sets of workers answer it differently, so an audit would show which set to believe."
 
 
 class Tally(NamedTuple):
@@ -38,7 +40,13 @@ def tallies(beliefs: Beliefs, weights: Floats, status: Ints, group: Ints, n_task
     for cell, size in zip(*(part.tolist() for part in np.unique(cells, return_counts=True)), strict=True):
         task, choice = divmod(cell, len(beliefs.classes))
         heads[task][beliefs.classes[choice]] = size
-    kinds = (kept, weights < 0, kept & (weights == 0), np.isin(status, _FLAGS), ~kept)
+    kinds = (
+        kept,
+        weights <= -_SLIGHT_WEIGHT,
+        kept & (np.abs(weights) < _SLIGHT_WEIGHT),
+        np.isin(status, _FLAGS),
+        ~kept,
+    )
     return list(map(Tally, heads, *map(count, kinds)))
 
 
@@ -48,7 +56,8 @@ def why(
     """`answered` is the kind of its answer, if any; `crowd` the likeliest classes by the labels alone."""
     if task["status"] == "gold":
         return [*_answer(task, answered, crowd, tally), *_discounts(tally)]
-    return [*_support(task, tally), *_discounts(tally), _status(task, settings)]
+    dispute = [_DISPUTE] if task["audit_priority"] > 1 else []
+    return [*_support(task, tally), *_discounts(tally), _status(task, settings), *dispute]
 
 
 def _answer(task: Task, kind: str | None, crowd: Sequence[tuple[str, float]], tally: Tally) -> Iterator[str]:
@@ -82,7 +91,7 @@ def _discounts(tally: Tally) -> Iterator[str]:
     for count, one, many in (
         (tally.flagged, "comes from a flagged worker", "come from flagged workers"),
         (tally.turned, "counts against the class it names", "count against the class they name"),
-        (tally.ignored, "carries no weight", "carry no weight"),
+        (tally.ignored, "carries little or no weight", "carry little or no weight"),
         (tally.excluded, "by an excluded worker is left out", "by excluded workers are left out"),
     ):
         if count:

@@ -13,7 +13,7 @@ from crowdstream.engine.columns import nullable
 from crowdstream.engine.project import Project
 from crowdstream.engine.workers import STATUSES as STATUSES
 from crowdstream.findings import WorkerStatus
-from crowdstream.views import ids
+from crowdstream.views import alerts, ids
 from crowdstream.views.paging import InProject, Order, Page, Paged, Search, window
 
 MOST_DOTS = 2_000
@@ -44,12 +44,13 @@ Sort = Literal[
 
 
 class Worker(TypedDict):
-    """The record of the workers topic, with the operator's ruling. A figure not yet known is null."""
+    """The record of the workers topic, with the ruling and the evidence. An unknown figure is null."""
 
     project: str
     worker: str
     status: Status
     ruling: Literal["exclude", "trust", "none"]
+    alerts: Annotated[list[alerts.Alert], Meta(description="Those that hold about them.")]
     gold_labels: int
     regular_labels: int
     correctness: float | None
@@ -75,7 +76,7 @@ class WorkerQuery(Paged, kw_only=True, frozen=True):
 
 
 class Plot(TypedDict):
-    """Columns with one entry a worker. Of a larger crowd, a fair sample of each status."""
+    """Columns with one entry a worker. Of a larger crowd, a sample of each status."""
 
     total: int
     worker: list[str]
@@ -117,9 +118,11 @@ def plot(project: Project, most: int) -> Plot:
 def records(project: Project, rows: Ints) -> list[Worker]:
     """For rows of the worker table."""
     found, store = project.workers.records(project.name, rows), project.store
+    evidence = alerts.about(project, [record["worker"] for record in found])
     for record in found:
         event = store.rulings.get(store.workers.codes[record["worker"]])
         record["ruling"] = event.ruling if event else "none"
+        record["alerts"] = evidence[record["worker"]]
     return cast(list[Worker], found)
 
 
@@ -148,11 +151,13 @@ def statuses(project: Project, codes: Ints) -> Ints:
 
 
 def sample_by_status(status: Ints, most: int) -> Ints:
-    """Evenly spaced rows of each status. Rare statuses are kept whole, and the others share what is left."""
-    groups = sorted(((status == code).nonzero()[0] for code in WorkerStatus), key=len)
-    chosen = []
-    for index, rows in enumerate(groups):
-        size = min(len(rows), most // (len(groups) - index))
+    """Evenly spaced rows of each status. Rare ones are kept whole; the flagged get the most room."""
+    groups = [
+        ((status == code).nonzero()[0], 4 if code < WorkerStatus.UNPROVEN else 1) for code in WorkerStatus
+    ]
+    chosen, claims = [], sum(claim for _, claim in groups)
+    for rows, claim in sorted(groups, key=lambda group: len(group[0]) / group[1]):
+        size = min(len(rows), most * claim // claims)
         chosen.append(rows[np.arange(size) * len(rows) // max(size, 1)])
-        most -= size
+        most, claims = most - size, claims - claim
     return np.sort(np.concatenate(chosen))

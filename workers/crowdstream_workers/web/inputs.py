@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import asyncio
 import zlib
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 from aiohttp import HttpVersion11, web
 
 from crowdstream.views.paging import Query
+from crowdstream_workers.web.openapi import Parameter, parameters
 from crowdstream_workers.web.operations import Refused
 
 BODY_SECONDS = 30
@@ -19,23 +20,27 @@ _Shape = TypeVar("_Shape")
 
 
 def read_query(request: web.Request, shape: type[Query]) -> Query:
-    """A field whose default is a tuple may be repeated."""
-    fields = dict(zip(shape.__struct_fields__[::-1], shape.__struct_defaults__[::-1], strict=False))
-    given: dict[str, Any] = {}
-    for name in request.query:
-        values = request.query.getall(name)
-        if name not in shape.__struct_fields__:
-            known = ", ".join(shape.__struct_fields__) or "none"
-            raise Refused(400, f"unknown parameter {name[:40]!r}; the parameters are {known}")
-        if len(values) > 1 and fields.get(name) != ():
-            raise Refused(400, f"{name} is given more than once")
-        given[name] = values if fields.get(name) == () else values[0]
+    known = parameters(shape)
+    given = {name: _value(name, request.query.getall(name), known) for name in request.query}
     try:
-        return msgspec.convert(msgspec.json.decode(msgspec.json.encode(given)), shape, strict=False)
-    except UnicodeError:
-        raise Refused(400, "the query is not valid UTF-8") from None
+        return msgspec.convert(given, shape, strict=False)
     except msgspec.ValidationError as error:
-        raise Refused(400, f"bad parameter: {_plain(error)}; /openapi.json lists what is allowed") from None
+        raise Refused(400, f"bad parameter: {_plain(error)}") from None
+
+
+def _value(name: str, texts: list[str], known: dict[str, Parameter]) -> str | list[str]:
+    if name not in known:
+        raise Refused(400, f"unknown parameter {name[:40]!r}; the parameters are {', '.join(known)}")
+    schema = known[name]["schema"]
+    if not (repeats := schema.get("type") == "array") and len(texts) > 1:
+        raise Refused(400, f"{name} is given more than once")
+    if (choices := schema.get("items", schema).get("enum")) and not set(texts) <= set(choices):
+        raise Refused(400, f"{name} must be one of {', '.join(choices)}")
+    try:
+        "".join(texts).encode()
+    except UnicodeEncodeError:
+        raise Refused(400, f"{name} is not valid UTF-8") from None
+    return texts if repeats else texts[0]
 
 
 async def read_body(request: web.Request, most_bytes: int) -> bytes:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 from importlib.metadata import version
 from typing import Any, TypedDict
 
 import msgspec
 
+from crowdstream.views.paging import Query
 from crowdstream_workers.web.operations import Operation, Role
 
 Schema = dict[str, Any]
+Parameter = dict[str, Any]
 
 _ABOUT = (
     "Live quality control for crowdsourced labels. Any process answers for any project. Ids can hold any "
@@ -74,7 +77,7 @@ def _operation(operation: Operation, schemas: dict[Any, Schema]) -> Schema:
         "operationId": operation.name,
         "summary": operation.summary,
         "security": [{token: []} for token in _SECURITY[operation.role]],
-        "parameters": _parameters(operation),
+        "parameters": list(parameters(operation.query).values()),
         "responses": {
             str(status): {"description": meaning, "content": content(shape)}
             for status, (meaning, shape) in sorted(answers.items())
@@ -94,12 +97,13 @@ def _can_give(operation: Operation, status: int) -> bool:
     return operation.role is not Role.ANYONE and (status != 413 or operation.body is not None)
 
 
-def _parameters(operation: Operation) -> list[Schema]:
-    query = msgspec.json.schema(operation.query)["$defs"][operation.query.__name__]
-    return [
-        {"name": name, "in": "query", "required": name in query["required"], **_parameter(schema)}
+@cache
+def parameters(shape: type[Query]) -> dict[str, Parameter]:
+    query = msgspec.json.schema(shape)["$defs"][shape.__name__]
+    return {
+        name: {"name": name, "in": "query", "required": name in query["required"], **_parameter(schema)}
         for name, schema in query["properties"].items()
-    ]
+    }
 
 
 def _parameter(schema: Schema) -> Schema:

@@ -27,6 +27,8 @@ ACTION_BYTES = 64 << 10
 WEBHOOK_BYTES = 8 << 20
 """Label Studio sends the task's data and the project's configuration with each annotation."""
 
+_QUICK_BYTES = 16 << 10
+"""A larger body is checked on a thread, so that the feed does not wait for it."""
 _SOME_REJECTED = {422: "Some events were rejected. Kafka has all the others."}
 
 
@@ -61,7 +63,8 @@ class WebhookQuery(InProject, kw_only=True, frozen=True):
 
 
 async def _post(stream: Stream, call: Call) -> web.Response:
-    events, rejected = await asyncio.to_thread(check_body, stream, call.body, call.query.project)
+    check = partial(check_body, stream, call.body, call.query.project)
+    events, rejected = check() if len(call.body) <= _QUICK_BYTES else await asyncio.to_thread(check)
     await _publish(call, stream, events)
     return _receipt(len(events), rejected)
 
@@ -71,12 +74,11 @@ async def _label_studio(call: Call) -> web.Response:
     try:
         labels, gold = await asyncio.to_thread(_translate, call.body, call.query)
     except CrowdstreamError as error:
-        log.warning("A Label Studio webhook was refused: %s", error)
-        raise
-    (labels, rejected), (gold, bad_gold) = (
-        check_dicts("labels", labels, call.query.project),
-        check_dicts("gold", gold, call.query.project),
-    )
+        reason = str(error).replace("--question all", "?question=all").replace("--question", "?question=")
+        log.warning("a Label Studio webhook was refused: %s", reason)
+        raise Refused(400, reason) from None
+    labels, rejected = check_dicts("labels", labels, call.query.project)
+    gold, bad_gold = check_dicts("gold", gold, call.query.project)
     rejected += bad_gold
     if call.role is not Role.OPERATOR:
         reason = "ground truth is gold, which the ingest token may not post; use CROWDSTREAM_TOKEN"
@@ -85,7 +87,7 @@ async def _label_studio(call: Call) -> web.Response:
     await _publish(call, "labels", labels)
     await _publish(call, "gold", gold)
     if rejected:
-        log.warning("A Label Studio webhook had %d events rejected: %s", len(rejected), rejected[0]["reason"])
+        log.warning("a Label Studio webhook had %d events rejected: %s", len(rejected), rejected[0]["reason"])
     return _receipt(len(labels) + len(gold), rejected)
 
 

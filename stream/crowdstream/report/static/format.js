@@ -6,10 +6,10 @@ const SHORT = new Intl.NumberFormat("en", { notation: "compact", maximumSignific
 
 export const count = (value) => (value === null ? UNKNOWN : WHOLE.format(value));
 export const compact = (value) => SHORT.format(value);
-export const decimal = (value) => (value === null ? UNKNOWN : value.toFixed(2).replace("-", "−"));
+export const decimal = (value) => (value === null ? UNKNOWN : value.toFixed(2).replace(/^-(?=0\.00)/, "").replace("-", "−"));
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const words = (name) => name.replaceAll("_", " ");
-export const heading = (name) => name[0].toUpperCase() + words(name.slice(1));
+export const heading = (name) => (name === "ok" ? "OK" : name[0].toUpperCase() + words(name.slice(1)));
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 /** Rounded down, so that a near miss never reads as the target. */

@@ -5,7 +5,7 @@ import { decimal } from "./format.js";
 import { className, width } from "./widgets.js";
 
 /** With two classes the scale runs from the first to the second. With more, it is the belief in the chosen one. */
-export function scaleTitle(classes) {
+function scaleTitle(classes) {
   const [left, right] = classes.length === 2 ? classes.map(className) : ["unsure", "sure"];
   return h("span.scale", h("span", "← ", left), h("span", right, " →"));
 }
@@ -17,12 +17,21 @@ export function span(lo, hi, tone, title) {
     h(`span.span.${tone}`, { style: { left: width(lo), width: width(hi - lo) } }));
 }
 
-/** `right` is whether the label sides with the verdict, or null. */
-export function interval(belief, classes, right) {
+/** Two columns for a table of labels: the class, and the interval unless every label is a plain class.
+ * `side` gives whether a label is for the verdict, or null. */
+export function beliefColumns(labels, classes, side) {
+  const tone = (label) => (side(label) === null ? "neither" : side(label) ? "with" : "against");
+  const says = { title: "Says", cell: (label) => h(`span.says.${tone(label)}`, className(isUndecided(label, classes) ? null : label.label)) };
+  if (labels.every(({ lo }) => lo === 1)) return [says];
+  const drawn = { title: scaleTitle(classes), kind: "wide", cell: (label) => interval(label, classes, tone(label)) };
+  return [{ ...says, kind: classes.length === 2 && "optional" }, drawn];
+}
+
+function interval(belief, classes, tone) {
   const { label, lo, hi } = belief;
   const [from, to] = classes.length === 2 && label === classes[0] ? [1 - hi, 1 - lo] : [lo, hi];
   const bounds = lo === hi ? decimal(lo) : `${decimal(lo)} to ${decimal(hi)}`;
-  return span(from, to, right === null ? "neither" : right ? "with" : "against", `Belief in “${label}”: ${bounds}`);
+  return span(from, to, tone, `Belief in “${label}”: ${bounds}`);
 }
 
 /** Each entry is [tone, text]. */

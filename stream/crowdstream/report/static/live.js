@@ -59,7 +59,7 @@ export class Live {
     } catch {
       throw new Fault(0, "the service does not answer");
     }
-    if (!response.ok) throw new Fault(response.status, answer.error);
+    if (!response.ok) throw new Fault(response.status, answer.error ?? answer.rejected[0].reason);
     return answer;
   }
 }

@@ -1,9 +1,9 @@
 // How the job is going, who is flagged, and what changed.
 
-import { alertItem } from "./alerts.js";
+import { ALL_CLEAR, alertItem } from "./alerts.js";
 import { timeBars } from "./charts.js";
 import { h } from "./dom.js";
-import { FLAGS, TASK_STATUSES, count, duration, percent, plural, sum, when, words } from "./format.js";
+import { FLAGS, TASK_STATUSES, count, duration, heading, percent, plural, sum, when } from "./format.js";
 import { workerPlot } from "./plot.js";
 import { link } from "./route.js";
 import { ask, source } from "./source.js";
@@ -15,7 +15,7 @@ const SHOWN = 5;
 export async function overviewPage(summary, params, memory) {
   const [plot, alerts, changes] = await Promise.all([
     ask("workers/plot"),
-    ask("alerts", { state: "raised", limit: SHOWN }),
+    ask("alerts", { state: "raised", limit: 10 * SHOWN }),
     ask("changes"),
   ]);
   return [
@@ -57,12 +57,14 @@ function progress(tasks) {
   return h("section.card.progress", { "aria-label": "Tasks by status" },
     h("div.stack", statuses.map(([status]) => h(`span.${status}`, { style: { width: width(tasks[status] / total) } }))),
     h("div.legend", statuses.map(([status, title]) =>
-      h("a", { href: link("tasks", { status }), title }, h(`span.swatch.${status}`), `${count(tasks[status])} ${words(status)}`))));
+      h("a", { href: link("tasks", { status }), title }, h(`span.swatch.${status}`), `${heading(status)} ${count(tasks[status])}`))));
 }
 
-function latestAlerts(alerts) {
-  return card("Alerts", alerts.total > 0 && more(link("alerts"), "See all"),
-    alerts.total ? h("ul.feed", alerts.items.map((alert) => alertItem(alert))) : empty("No alerts. Nothing looks wrong with the workers or the gold."));
+/** The latest alert of each kind comes before a second of any, to show how many things are wrong. */
+function latestAlerts({ total, items }) {
+  const turn = (alert) => items.slice(0, items.indexOf(alert)).filter(({ kind, worker }) => kind === alert.kind || (worker && worker === alert.worker)).length;
+  const shown = items.toSorted((a, b) => turn(a) - turn(b)).slice(0, SHOWN);
+  return card("Alerts", total > 0 && more(link("alerts"), "See all"), total ? h("ul.feed", shown.map((alert) => alertItem(alert))) : empty(ALL_CLEAR));
 }
 
 function throughput(series) {

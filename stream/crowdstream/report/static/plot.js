@@ -2,7 +2,7 @@
 
 import { SHARE_AXIS, logAxis, markerKey, scatter } from "./charts.js";
 import { h } from "./dom.js";
-import { WORKER_STATUSES, count, percent } from "./format.js";
+import { WORKER_STATUSES, count, heading, percent } from "./format.js";
 import { link, route } from "./route.js";
 import { addressOf, card, chips, empty, note } from "./widgets.js";
 
@@ -15,24 +15,43 @@ const AXIS_TITLES = {
   labels: "Labels given",
 };
 
-const PLOTS = [
-  ["paper", "Confidence", "gold_confidence", "correctness", "Good workers are at the top right. Those at the bottom right are sure, and wrong."],
-  ["peers", "Peers", "agreement", "correctness", "Workers at the top left pass the gold, but differ from their peers."],
-  ["faces", "Gold or regular", "gold_label_confidence", "regular_label_confidence", "An honest worker is about as sure on both, so lies near the diagonal."],
-  ["volume", "Volume", "labels", "agreement", "Workers at the bottom right give many labels that their peers disagree with."],
-];
+const PAPER = {
+  name: "Confidence",
+  x: "gold_confidence",
+  y: "correctness",
+  reading: "Good workers are at the top right. Those at the bottom right are sure, and wrong.",
+};
+const PEERS = {
+  name: "Peers",
+  x: "agreement",
+  y: "correctness",
+  reading: "Good workers are at the top right. Those at the top left pass the gold, but differ from their peers.",
+};
+const FACES = {
+  name: "Gold or regular",
+  x: "gold_label_confidence",
+  y: "regular_label_confidence",
+  reading: "An honest worker is about as sure on both, so lies near the diagonal.",
+};
+const VOLUME = {
+  name: "Volume",
+  x: "labels",
+  y: "agreement",
+  reading: "Workers at the bottom right give many labels that their peers disagree with.",
+};
 
 export function workerPlot(plot, summary) {
-  const rowsOf = ([, , x, y]) => [...plot.worker.keys()].filter((row) => plot.figures[x][row] !== null && plot.figures[y][row] !== null);
-  const varies = (choice) => rowsOf(choice).some((row) => choice[0] !== "faces" || plot.figures[choice[3]][row] < 1);
-  const choices = PLOTS.filter(varies);
+  const rowsOf = ({ x, y }) => [...plot.worker.keys()].filter((row) => plot.figures[x][row] !== null && plot.figures[y][row] !== null);
+  // Plain classes are always sure, so confidence then tells little, and the plots without it come first.
+  const isGraded = plot.figures.regular_label_confidence.some((sure) => sure !== null && sure < 1);
+  const choices = (isGraded ? [PAPER, PEERS, FACES, VOLUME] : [PEERS, VOLUME, PAPER]).filter((choice) => rowsOf(choice).length);
   if (!choices.length) return card("Workers", null, empty("Workers appear here once they have answered gold, or share tasks with others."));
-  const chosen = choices.find(([name]) => name === route().params.plot) ?? choices[0];
-  const [, , x, y, reading] = chosen;
+  const chosen = choices.find(({ name }) => name === route().params.plot) ?? choices[0];
+  const { x, y, reading } = chosen;
   const rows = rowsOf(chosen);
   const left = plot.total - rows.length;
   const why = plot.total > plot.worker.length ? "this is a sample of each status" : "they lack one of these figures";
-  return card("Workers", chips("plot", choices.map(([name, text]) => [name, text])),
+  return card("Workers", chips("plot", choices.map(({ name }) => [name, name])),
     scatter(dots(plot, rows, x, y), plotAxis(plot, x), plotAxis(plot, y)),
     statusKey(summary.worker_statuses),
     note(reading, left > 0 && ` ${count(left)} of ${count(plot.total)} are not shown: ${why}.`));
@@ -56,5 +75,5 @@ function dots(plot, rows, x, y) {
 
 function statusKey(counts) {
   return h("div.legend", Object.entries(WORKER_STATUSES).filter(([status]) => counts[status]).map(([status, title]) =>
-    h("a", { href: link("workers", { status }), title }, markerKey(status), `${count(counts[status])} ${status}`)));
+    h("a", { href: link("workers", { status }), title }, markerKey(status), `${heading(status)} ${count(counts[status])}`)));
 }

@@ -19,10 +19,10 @@ const PROJECT_COLUMNS = [
 
 /** With `straightIn`, a lone project opens at once. */
 export async function projectsPage({ search }, straightIn) {
-  const sorting = listing("latest_time", "desc");
+  const [sorting, address] = [listing("latest_time", "desc"), location.hash];
   const page = await source.get("projects", { ...sorting, search });
   if (straightIn && page.total === 1 && page.items.length && !page.missing.length) {
-    location.replace(link("overview", { project: page.items[0].project }));
+    if (location.hash === address) location.replace(link("overview", { project: page.items[0].project }));
     return [];
   }
   if (!page.total && !search && !page.missing.length) return welcome();

@@ -76,8 +76,9 @@ function auditCard(task, classes, answers) {
   return h(given === null ? "section.card.audit" : "section.card.audit.answered", { "data-key": task.task },
     h("div",
       h("h2", named("task", task.task), " ", pill(task.status)),
-      h("p.muted", verdictLine(task)),
+      h("p", verdictLine(task)),
       h("h3", "Your answer"),
-      answerButtons(task, classes, given, remember)),
+      answerButtons(task, classes, given, remember),
+      note(task.why.join(" "))),
     h("div", votesTable(task, classes), unseen > 0 && note(`And ${count(unseen)} lighter labels.`)));
 }

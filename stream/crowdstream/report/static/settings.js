@@ -4,12 +4,12 @@ import { h } from "./dom.js";
 import { act, source } from "./source.js";
 import { card, note } from "./widgets.js";
 
-export async function settingsPage({ settings, method }) {
+export async function settingsPage({ project, settings, method }) {
   const onsubmit = (event) => {
     event.preventDefault();
     const typed = (name) => event.target.elements[name].valueAsNumber;
     const target = Number((typed("target") / 100).toFixed(8));
-    act("PUT", "settings", { target, min_labels: typed("min_labels"), max_labels: typed("max_labels") }, "Saved. Every task’s status is being worked out again.");
+    act(project, "PUT", "settings", { target, min_labels: typed("min_labels"), max_labels: typed("max_labels") }, "Saved. Every task’s status is being worked out again.");
   };
   const field = (name, title, help, value, limits) => h("label.field", h("strong", title),
     h("input", { name, type: "number", required: true, disabled: !source.isLive, value, min: 1, ...limits }),

@@ -16,10 +16,11 @@ export function ask(path, params = {}) {
   return source.get(path, { project: route().params.project, ...params });
 }
 
-/** Sends a change to that project, tells the user how it went, and gives whether it was taken. */
-export async function act(method, path, body, done) {
+/** Sends a change, tells the user how it went, and gives whether it was taken.
+ * The project comes from what is on the screen: the address may already name the next page. */
+export async function act(project, method, path, body, done) {
   try {
-    await source.send(method, path, { project: route().params.project }, body);
+    await source.send(method, path, { project }, body);
   } catch (fault) {
     // Without an answer, the change may still have been recorded.
     toast(`${fault.status && fault.status < 500 ? "Not saved" : "Not confirmed"}: ${fault.message}.`, "bad");

@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { decimal, percent, plural, when } from "./format.js";
-import { interval, isUndecided, legend, scaleTitle } from "./intervals.js";
+import { beliefColumns, isUndecided, legend } from "./intervals.js";
 import { act, ask, source } from "./source.js";
 import { card, className, empty, id, meter, named, note, pager, pill, table, width } from "./widgets.js";
 
@@ -18,7 +18,7 @@ export async function taskPage(summary, params) {
   return [
     h("div.title", h("h1", h("span.muted", "Task "), id(task.task), " ", pill(task.status))),
     h("div.columns",
-      card("Why", null, h("p.verdict", verdictLine(task)), h("ul.reasons", task.why.map((sentence) => h("li", sentence)))),
+      card(verdictLine(task), null, h("ul.reasons", task.why.map((sentence) => h("li", sentence)))),
       card("What the labels say", null, h("dl.pairs", shares), answerPanel(task, summary.classes))),
     card(plural(task.votes.whole ?? task.votes.total, "label"), legend(["with", "for the verdict"], ["against", "against"], ["neither", "neither"]),
       votesTable(task, summary.classes, [{ title: "Time", kind: "optional.muted", cell: (vote) => when(vote.time) }]),
@@ -28,7 +28,7 @@ export async function taskPage(summary, params) {
 }
 
 export function verdictLine(task) {
-  return task.label === null ? "No verdict" : [className(task.label), ` at ${percent(task.confidence, 1)} confidence`];
+  return task.label === null ? "No verdict" : ["Verdict ", className(task.label), ` at ${percent(task.confidence, 1)} confidence`];
 }
 
 export function votesTable(task, classes, extra = []) {
@@ -42,11 +42,11 @@ export function votesTable(task, classes, extra = []) {
       style: { width: width(Math.abs(weight) / heaviest / 2), marginLeft: width(0.5 + Math.min(weight, 0) / heaviest / 2) },
     })),
     h("span", decimal(weight)));
+  const beliefs = beliefColumns(votes, classes, side);
   return table([
     { title: "Worker", kind: "name", cell: (vote) => [named("worker", vote.worker), vote.worker_status !== "ok" && [" ", pill(vote.worker_status)]] },
-    { title: "Says", kind: classes.length === 2 && "optional", cell: (vote) => className(isUndecided(vote, classes) ? null : vote.label) },
-    { title: scaleTitle(classes), kind: "wide", cell: (vote) => interval(vote, classes, side(vote)) },
-    { title: "Weight", kind: "weight", cell: pull },
+    ...beliefs,
+    { title: "Weight", kind: beliefs.length === 1 && "wide", cell: pull },
     ...(votes.some(({ time }) => time) ? extra : []),
   ], votes);
 }
@@ -54,16 +54,18 @@ export function votesTable(task, classes, extra = []) {
 function answerPanel(task, classes) {
   const { answer } = task;
   const also = answer?.also.length > 0 && note("Also accepted: ", answer.also.map((name) => [className(name), " "]));
-  // An audit would turn a gold question into regular work, so those are changed with gold events instead.
-  if (!source.isLive || answer?.kind === "gold") return also;
-  return [also, h("h3", "Expert’s answer"), answerButtons(task, classes, answer ? task.label : null)];
+  if (!source.isLive) return also;
+  const title = answer?.kind === "gold" ? "Gold answer" : "Expert’s answer";
+  return [also, h("h3", title), answerButtons(task, classes, answer ? task.label : null)];
 }
 
-/** `given` is the audit's answer so far, or null. `then` hears of each new one. */
+/** `given` is the answer so far, or null. `then` hears of each new one. */
 export function answerButtons(task, classes, given, then = () => {}) {
   const answer = async (label) => {
     const done = label === null ? `Took back the answer to “${task.task}”.` : `Answered “${task.task}” with “${label}”.`;
-    if (await act("POST", "audits", { task: task.task, label }, done)) then(label);
+    // An audit would turn a gold question into regular work, so a gold question is corrected as gold.
+    const [path, more] = task.answer?.kind === "gold" ? ["gold", { deleted: label === null }] : ["audits", {}];
+    if (label !== given && (await act(task.project, "POST", path, { task: task.task, label, ...more }, done))) then(label);
   };
   const likeliest = task.shares.slice(0, MOST_BUTTONS / 2).map(({ label }) => label).sort();
   const offered = new Set([...(classes.length > MOST_BUTTONS ? likeliest : classes), ...(given === null ? [] : [given])]);

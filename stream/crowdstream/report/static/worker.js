@@ -4,7 +4,7 @@ import { alertItem } from "./alerts.js";
 import { lines } from "./charts.js";
 import { h } from "./dom.js";
 import { WORKER_STATUSES, count, decimal, moment, percent, plural } from "./format.js";
-import { interval, legend, scaleTitle, span } from "./intervals.js";
+import { beliefColumns, legend, span } from "./intervals.js";
 import { link } from "./route.js";
 import { act, ask, source } from "./source.js";
 import { card, className, empty, id, meter, more, named, note, pill, table } from "./widgets.js";
@@ -37,10 +37,10 @@ export async function workerPage(summary, params) {
   ];
 }
 
-function rulingButtons({ worker, ruling }) {
+function rulingButtons({ project, worker, ruling }) {
   if (!source.isLive) return ruling === "trust" && h("span.muted", "Trusted by an operator");
   return h("div.segments", { role: "group", "aria-label": "Ruling" }, RULINGS.map(([value, text, title, done]) =>
-    h(`button.${value}`, { title, "aria-pressed": String(value === ruling), onclick: () => act("POST", "rulings", { worker, ruling: value }, done) }, text)));
+    h(`button.${value}`, { title, "aria-pressed": String(value === ruling), onclick: () => act(project, "POST", "rulings", { worker, ruling: value }, done) }, text)));
 }
 
 function reliability(worker) {
@@ -77,12 +77,11 @@ function past({ history, sampled }) {
 
 function examples({ recent, sampled }, kind, classes) {
   const labels = recent.filter((label) => label.kind === kind);
-  const title = `${sampled ? "Some late" : "Latest"} ${kind} labels`;
+  const title = `${sampled ? "Some recent" : "Latest"} ${kind} labels`;
   if (!labels.length) return card(title, null, empty(`They have given no ${kind} labels.`));
   return card(title, kind === "gold" ? legend(["with", "right"], ["against", "wrong"]) : legend(["with", "for the verdict"], ["against", "against"]), table([
     { title: "Task", kind: "name", cell: (label) => named("task", label.task) },
-    classes.length !== 2 && { title: "Says", cell: (label) => className(label.label) },
-    { title: scaleTitle(classes), kind: "wide", cell: (label) => interval(label, classes, label.right) },
+    ...beliefColumns(labels, classes, (label) => label.right),
     { title: kind === "gold" ? "Answer" : "Verdict", cell: (label) => className(label.verdict) },
-  ].filter(Boolean), labels));
+  ], labels));
 }

@@ -1,7 +1,7 @@
 // The list of workers.
 
 import { h } from "./dom.js";
-import { FLAGS, WORKER_STATUSES, count, decimal, heading, percent, sum } from "./format.js";
+import { FLAGS, WORKER_STATUSES, count, heading, percent, sum, words } from "./format.js";
 import { ask } from "./source.js";
 import { chips, empty, listing, meter, named, pager, partNote, pill, searchBox, table } from "./widgets.js";
 
@@ -14,16 +14,18 @@ export const FIGURE_HELP = {
 
 const shareColumn = (title, name, help, kind = "number.optional") => ({ title, sort: name, first: "asc", help, kind, cell: (worker) => percent(worker[name]) });
 
+const grounds = ({ kind, evidence }, index) => h("span", { title: evidence.sentence }, index > 0 && ", ", words(kind.replace(/^gold_vs_regular_(.*)/, "$1 gap")));
+
 const WORKER_COLUMNS = [
   { title: "Worker", sort: "worker", first: "asc", kind: "name", cell: (worker) => named("worker", worker.worker) },
   { title: "Status", sort: "status", first: "asc", cell: (worker) => [pill(worker.status), worker.ruling === "trust" && h("span.muted", " trusted")] },
+  { title: "Evidence", kind: "evidence.optional", cell: ({ alerts }) => alerts.map(grounds) },
   { title: "Labels", sort: "labels", kind: "number", cell: (worker) => count(worker.gold_labels + worker.regular_labels) },
   { title: "Gold", sort: "gold_labels", kind: "number.optional", cell: (worker) => count(worker.gold_labels) },
   { title: "Correctness", sort: "correctness", first: "asc", help: FIGURE_HELP.correctness, cell: (worker) => meter(worker.correctness, percent(worker.correctness)) },
-  shareColumn("Agreement", "agreement", FIGURE_HELP.agreement, "number"),
+  shareColumn("Agreement", "agreement", FIGURE_HELP.agreement, "number.spare"),
   shareColumn("Sure on gold", "gold_label_confidence", FIGURE_HELP.label_confidence),
   shareColumn("Sure on regular", "regular_label_confidence", FIGURE_HELP.label_confidence),
-  { title: "Expertise", sort: "expertise", help: FIGURE_HELP.expertise, kind: "number.optional", cell: (worker) => decimal(worker.expertise) },
 ];
 
 export async function workersPage(summary, { status, search }) {
@@ -38,7 +40,7 @@ export async function workersPage(summary, { status, search }) {
       ["flagged", "Flagged", sum(FLAGS.map((name) => counts[name]))],
       ...statuses.map((name) => [name, heading(name), counts[name]]),
     ]),
-    partNote("workers", summary.workers, "a fair sample of each status", "workers.csv"),
+    partNote("workers", summary.workers, "a sample of each status, with most room for the flagged", "workers.csv"),
     h("section.card", page.items.length ? table(WORKER_COLUMNS, page.items, sorting) : empty("No worker matches."), pager(page)),
   ];
 }
