@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crowdstream import Engine, Recording
+from crowdstream.engine import task_ids
 from crowdstream.engine.project import CROWDED_TASK_LABELS
 from tests.service.harness import simulated
 
@@ -121,7 +122,7 @@ def test_events_that_arrive_during_a_refit_are_not_lost():
     project.rescore()
     project.finish_refit(job())
     assert project.stale
-    counts = dict(zip(project.store.tasks.names, project.board.now.count.tolist(), strict=True))
+    counts = dict(zip(project.store.tasks, project.board.now.count.tolist(), strict=True))
     assert counts == {each["task"]: each["labels"] for each in clean.verdicts()}
     assert _result(live) == _result(clean)
 
@@ -131,3 +132,17 @@ def test_a_crowded_task_is_not_rescored_for_every_label_but_ends_right():
     recording = Recording([{"task": "t", "worker": n, "label": n % 3 > 0} for n in range(size)])
     updates = [update for _, some in Engine("mv").play(recording, 8) for update in some]
     assert updates[-1]["labels"] == size and len(updates) < size / 8 / 4
+
+
+def test_task_ids_keep_their_codes_when_they_are_no_longer_recent(monkeypatch):
+    monkeypatch.setattr(task_ids, "_RECENT_TASKS", 7)
+    # Sixteen keys, so that most lookups meet other ids with the same one.
+    monkeypatch.setattr(task_ids, "hash_key", lambda hashed: hashed & 15)
+    ids, expected, draw = task_ids.TaskIds(), {}, random.Random(0)
+    for _ in range(200):
+        names = [
+            f"é{draw.randrange(300)}" + draw.choice(["", "\0", "x" * 40]) for _ in range(draw.randrange(20))
+        ]
+        assert ids.find(names).tolist() == [expected.get(name, task_ids.UNKNOWN) for name in names]
+        assert ids.intern(names).tolist() == [expected.setdefault(name, len(expected)) for name in names]
+    assert list(ids) == list(expected)

@@ -7,11 +7,9 @@ commits an event whose agent failed. Its web server is off too: it has no authen
 from __future__ import annotations
 
 import asyncio
-import gc
 import logging
 import signal
 import socket
-import sys
 from collections.abc import AsyncIterable, AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -22,7 +20,7 @@ from faust.app.base import BootStrategy
 
 from crowdstream.errors import CrowdstreamError
 from crowdstream.methods.base import Options
-from crowdstream_workers import logs, redis_keys, runtime
+from crowdstream_workers import logs, redis_keys, runtime, tuning
 from crowdstream_workers.kafka import clients, manifest
 from crowdstream_workers.service import tasks
 from crowdstream_workers.service.context import Agent, Context, Work
@@ -41,15 +39,14 @@ class _App(faust.App):
     BootStrategy = _WithoutKafka
     logger = logging.getLogger("faust.app")
 
+    def _create_directories(self) -> None:
+        """It has no tables to keep, and may be on a read-only disk."""
+
 
 def serve(settings: Settings, method: str, options: Options, change_method: bool = False) -> int:
     """Runs one process until SIGINT or SIGTERM."""
     logs.configure(settings.log_format, settings.log_level)
-    # The event loop gives up the interpreter at every numpy call and socket write, and must get it back soon.
-    sys.setswitchinterval(0.0005)
-    # Batches make many short-lived objects and few cycles; each full collection would walk every task id.
-    gc.freeze()
-    gc.set_threshold(100_000, 20, 100)
+    tuning.tune()
     clients.skip_record_wrappers()
     runtime.run(settings, _until_signalled(settings, method, options, change_method))
     return 0

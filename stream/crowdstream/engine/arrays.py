@@ -10,10 +10,14 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from xxhash import xxh3_64_intdigest
 
+from crowdstream import limits
 from crowdstream.crowd import Ints, ranges
 
 ROW_BITS = 32
 ROW_MASK = (1 << ROW_BITS) - 1
+_LARGE_ROWS = 1 << 20
+_RUN_ROWS = 1 << 21
+"""Runs are merged no further, which bounds the pause and the memory that a merge takes."""
 
 
 def hashes(names: Sequence[str]) -> Ints:
@@ -21,10 +25,20 @@ def hashes(names: Sequence[str]) -> Ints:
     return np.fromiter(map(xxh3_64_intdigest, map(str.encode, names)), np.uint64, len(names)).view(np.int64)
 
 
+def hash_key(hashed: Ints) -> Ints:
+    """The part of a hash that fits a `RowIndex`."""
+    return hashed & 0x7FFFFFFF
+
+
 def distinct(codes: Ints) -> Ints:
     """Sorted. Several times quicker than `np.unique`, which hashes integers."""
     codes = np.sort(codes)
     return codes[np.flatnonzero(np.diff(codes, prepend=-1))]
+
+
+def _capacity(size: int) -> int:
+    """Pages never written cost no memory. A large column grows seldom, since a refit pins its old copy."""
+    return 2 * size if size < _LARGE_ROWS else min(32 * size, size + limits.PROJECT_LABELS)
 
 
 class Column:
@@ -40,8 +54,7 @@ class Column:
         """Adds `count` rows: an array of them, or one value for all."""
         size = len(self.values)
         if size + count > len(self._buffer):
-            # Pages that are never written cost no memory, so spare room is cheap.
-            self._buffer = np.empty(2 * (size + count), self._buffer.dtype)
+            self._buffer = np.empty(_capacity(size + count), self._buffer.dtype)
             self._buffer[:size] = self.values
         self._buffer[size : size + count] = values
         self.values = self._buffer[: size + count]
@@ -77,7 +90,7 @@ class Names:
 
 
 class RowIndex:
-    """Finds the rows under a 31-bit key. Sorted runs, each a quarter the size of the one before at most."""
+    """Finds the rows under a 31-bit key. It is a few sorted runs, merged as they grow."""
 
     __slots__ = ("_runs",)
 
@@ -89,17 +102,13 @@ class RowIndex:
 
     def extend(self, keys: Ints) -> None:
         """Adds the next rows, given their keys."""
-        if not (size := len(keys)):
-            return
-        parts = [np.arange(len(self), len(self) + size)]
-        parts[0] |= np.left_shift(keys, ROW_BITS, dtype=np.int64)
-        while self._runs and len(self._runs[-1]) < max(4 * size, 4096):
-            parts.append(self._runs.pop())
-            size += len(parts[-1])
-        run = np.concatenate(parts)
-        del parts
-        run.sort()
-        self._runs.append(run)
+        for first in range(0, len(keys), _RUN_ROWS):
+            run = np.left_shift(keys[first : first + _RUN_ROWS], ROW_BITS, dtype=np.int64)
+            run |= np.arange(len(self), len(self) + len(run))
+            while self._runs and len(self._runs[-1]) < min(max(4 * len(run), 4096), _RUN_ROWS):
+                run = np.concatenate((self._runs.pop(), run))
+            run.sort()
+            self._runs.append(run)
 
     def count(self, keys: Ints) -> Ints:
         return sum((counts for _, _, counts in self._search(keys)), np.zeros(len(keys), np.int64))

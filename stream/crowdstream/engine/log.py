@@ -11,7 +11,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from crowdstream.crowd import Floats, Ints
-from crowdstream.engine.arrays import ROW_BITS, Column, RowIndex, distinct
+from crowdstream.engine.arrays import ROW_BITS, Column, RowIndex, distinct, hash_key
 from crowdstream.events.types import DELETED
 
 NO_ID = 0
@@ -83,8 +83,8 @@ class LabelLog:
         for label_id, moment, place in zip(ids.tolist(), moments.tolist(), places.tolist(), strict=True):
             self._taken_back[label_id] = max((moment, place), self._taken_back.get(label_id, (moment, place)))
         if (held := self.view().id) is not None:
-            self._by_id.extend(_id_key(held[len(self._by_id) :]))
-            self._void(self._by_id.find(distinct(_id_key(ids)))[1])
+            self._by_id.extend(hash_key(held[len(self._by_id) :]))
+            self._void(self._by_id.find(distinct(hash_key(ids)))[1])
 
     def by_task(self) -> RowIndex:
         """The index is brought up to date only when it is wanted: a plain replay never needs it."""
@@ -127,7 +127,3 @@ class LabelLog:
         gone = np.full(len(rows), DELETED)
         names = view.task[rows], view.worker[rows], view.label[rows]
         self._append(Rows(*names, gone, gone, view.moment[rows], view.place[rows]))
-
-
-def _id_key(ids: Ints) -> Ints:
-    return ids & 0x7FFFFFFF

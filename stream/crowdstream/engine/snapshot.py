@@ -16,6 +16,7 @@ from crowdstream.engine.arrays import ROW_BITS, ROW_MASK
 from crowdstream.engine.classes import ClassMap, beside_bare_bounds, class_list
 from crowdstream.engine.log import Rows
 from crowdstream.engine.store import Store
+from crowdstream.engine.task_ids import TaskIds
 from crowdstream.events.types import DELETED, Answer, Ruling
 
 _MILESTONES = 1 << 17
@@ -25,8 +26,8 @@ _MILESTONES = 1 << 17
 class Snapshot:
     rows: Rows
     task_hash: Ints
-    task_names: list[str]
-    """The store's own list, which may since have grown."""
+    task_names: TaskIds
+    """The store's own, which may since have grown."""
     worker_names: list[str]
     class_names: list[str]
     answers: dict[int, Answer]
@@ -37,8 +38,8 @@ class Snapshot:
     def of(cls, store: Store) -> Snapshot:
         return cls(
             rows=store.log.view(),
-            task_hash=store.task_hash.values,
-            task_names=store.tasks.names,
+            task_hash=store.tasks.hashes,
+            task_names=store.tasks,
             worker_names=store.workers.names.copy(),
             class_names=store.classes.names.copy(),
             answers=store.answers.copy(),
@@ -66,7 +67,7 @@ class Arranged(NamedTuple):
 class _Chosen(Sequence[str]):
     """Some names out of a list, without a list of their own."""
 
-    def __init__(self, names: list[str], codes: Ints) -> None:
+    def __init__(self, names: TaskIds, codes: Ints) -> None:
         self._names, self._codes = names, codes
 
     def __len__(self) -> int:

@@ -11,6 +11,7 @@ from crowdstream import limits
 from crowdstream.crowd import NO_CLASS, Bools, Ints
 from crowdstream.engine.arrays import Column, Names, hashes
 from crowdstream.engine.log import NO_ID, LabelLog, Rows
+from crowdstream.engine.task_ids import TaskIds
 from crowdstream.events.coded import Coded
 from crowdstream.events.order import time_of
 from crowdstream.events.types import DELETED, YES_NO, Answer, Events, GoldEvent, LabelBatch, Ruling, Settings
@@ -29,16 +30,19 @@ class Refusal(NamedTuple):
 
 class Store:
     def __init__(self) -> None:
-        self.tasks, self.workers, self.classes = Names(), Names(), Names()
+        self.tasks, self.workers, self.classes = TaskIds(), Names(), Names()
         self.log = LabelLog()
         self.answers: dict[int, Answer] = {}
         self.rulings: dict[int, Ruling] = {}
         self._settings: Settings | None = None
-        self.task_hash = Column(np.int64)
         self.answer = Column(np.int16)
         """Each task's answer as a class code, or `NO_CLASS`."""
         self.excluded = Column(bool)
         self.latest_time = 0
+
+    @property
+    def task_hash(self) -> Column:  # TEMPORARY
+        return self.tasks._hash
 
     @property
     def settings(self) -> Settings:
@@ -103,11 +107,8 @@ class Store:
         )
 
     def intern_tasks(self, names: Sequence[str]) -> Ints:
-        known = len(self.tasks)
         codes = self.tasks.intern(names)
-        if len(self.tasks) > known:
-            self.task_hash.extend(hashes(self.tasks.names[known:]), len(self.tasks) - known)
-            self.answer.grow(len(self.tasks), NO_CLASS)
+        self.answer.grow(len(self.tasks), NO_CLASS)
         return codes
 
     def _intern_workers(self, names: Sequence[str]) -> Ints:

@@ -33,7 +33,7 @@ def columns(project: Project, tasks: Ints) -> dict[str, list[Any]]:
     label, confidence, count, status = project.board.now.get(tasks)
     return {
         "project": [project.name] * len(tasks),
-        "task": list(map(project.store.tasks.names.__getitem__, tasks.tolist())),
+        "task": project.store.tasks[tasks],
         "label": list(map([*project.labels.names, None].__getitem__, label.tolist())),
         "confidence": (confidence / SCALE).tolist(),
         "labels": count.tolist(),
@@ -54,7 +54,7 @@ def changes(project: Project, most_repairs: int | None = None) -> tuple[dict[str
     project.rescore()
     tasks = project.board.take(most_repairs)
     gone = project.board.now.status[tasks] == TaskStatus.GONE
-    return columns(project, tasks[~gone]), [project.store.tasks.names[task] for task in tasks[gone].tolist()]
+    return columns(project, tasks[~gone]), project.store.tasks[tasks[gone]]
 
 
 def recall(project: Project, emitted: Sequence[Verdict]) -> None:

@@ -14,6 +14,9 @@ import numpy as np
 from crowdstream.crowd import Bools, Ints, starts_of
 
 _TEXT = {str, type(None)}
+_FEW_ROWS = 256
+"""For so few, listing a value again costs less than finding the repeats."""
+_COUNTING = np.arange(_FEW_ROWS, dtype=np.int32)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,5 +67,7 @@ class Coded:
         codes = self.codes[rows]
         if len(self.values) == 1 and len(codes):
             return Coded(self.values, codes)
+        if len(codes) <= _FEW_ROWS:
+            return Coded(list(map(self.values.__getitem__, codes.tolist())), _COUNTING[: len(codes)])
         used, codes = np.unique(codes, return_inverse=True)
         return Coded(list(map(self.values.__getitem__, used.tolist())), codes.astype(np.int32))

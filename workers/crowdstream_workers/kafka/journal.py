@@ -32,6 +32,11 @@ class Entry(msgspec.Struct, omit_defaults=True, gc=False):
     reload: bool = False
     """The manifest has changed."""
 
+    @property
+    def size(self) -> int:
+        """How many events it holds."""
+        return len(self.numbers.get("lo", b"")) // 4 + len(self.gold)
+
     def events(self) -> Events:
         if not self.numbers:
             return Events(gold=self.gold)

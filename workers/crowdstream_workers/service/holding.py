@@ -17,6 +17,7 @@ from crowdstream_workers.service.outbox import Outbox
 Refitted = tuple[Refit, dict[str, bytes]]
 """A refit, and its worker records as JSON."""
 
+LARGE_LABELS = 50_000
 _ENCODE_WORKERS = 1_000
 
 
@@ -34,6 +35,10 @@ class Holding:
     @property
     def backlog(self) -> int:
         return self.project.board.backlog + len(self._unsent)
+
+    @property
+    def is_large(self) -> bool:
+        return len(self.project.store.log) > LARGE_LABELS
 
     def begin_refit(self) -> Callable[[], Refitted]:
         job, name = self.project.begin_refit(), self.project.name
@@ -62,6 +67,9 @@ class Holding:
     def drain(self, outbox: Outbox, most_repairs: int) -> None:
         """Moves changes to the outbox. They count as emitted: if its commit fails, the shard is reloaded."""
         project, flips = self.project, self.project.board.flips
+        # After a backlog, verdicts scored without any worker tables would all be replaced within seconds.
+        if not project.fitted_revision and (self.behind or self.is_large):
+            return
         outbox.add_verdicts(project.name, *verdicts.changes(project, most_repairs))
         outbox.add_alerts(project.alerts.changes())
         outbox.flips += project.board.flips - flips

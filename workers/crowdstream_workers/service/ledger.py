@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from itertools import islice
 
 import msgspec
 from aiokafka import ConsumerRecord, TopicPartition
@@ -22,6 +23,8 @@ from crowdstream_workers.service.outbox import Outbox, decode_key
 
 REPAIRS_A_COMMIT = 8_192
 """Few enough that a new label's verdict does not wait long behind them."""
+PROJECTS_A_COMMIT = 200
+_GATHERED_EVENTS = 250_000
 
 _decode_verdict = msgspec.json.Decoder(verdicts.Verdict).decode
 
@@ -36,14 +39,17 @@ class Ledger:
     ) -> None:
         self._context, self.stored, self._on_change = context, stored, on_change
         self.holdings: dict[str, Holding] = {}
+        self.live = False
+        """False while the journal is being loaded."""
         self.position = 0
-        """The journal offset up to which events have been applied."""
+        """The journal offset up to which entries have been taken."""
         self.has_forgotten_events = False
         """Whether the journal still holds some that a request to forget has made void."""
         self.behind = False
-        self.received_ms: list[int] = []
-        """When the entries applied since the last outbox came into Kafka."""
+        self._received_ms: list[int] = []
         self._version = version
+        self._entries: list[journal.Entry] = []
+        self._entry_events = 0
         self._changed: dict[Holding, None] = {}
         self._refused: list[Rejection] = []
         for alert in stored.open_alerts:
@@ -51,24 +57,45 @@ class Ledger:
 
     @property
     def has_changes(self) -> bool:
-        return bool(self._changed)
+        return bool(self._changed or self._entries)
 
     @property
     def backlog(self) -> int:
-        return sum(max(1, holding.backlog) for holding in self._changed)
+        return self._entry_events + sum(max(1, holding.backlog) for holding in self._changed)
 
-    def apply(self, source: TopicPartition, records: Sequence[ConsumerRecord], live: bool) -> None:
-        entries = [journal.decode(source, record) for record in records]
-        if any(entry.state_end > self.stored.end or (live and entry.reload) for entry in entries):
-            raise Reload
-        self.behind = live and entries[-1].behind
-        reported = sum(record.offset < self.stored.refused for record in records)
-        self._add(entries[:reported], live)
-        for refusal in self._add(entries[reported:], live):
-            self._refused += self._rejections(refusal)
-        self.position = records[-1].offset + 1
-        if live:
-            self.received_ms += (entry.received_ms for entry in entries if entry.received_ms)
+    def take(self, source: TopicPartition, records: Sequence[ConsumerRecord]) -> None:
+        """Entries are gathered before they are absorbed, since each visit to a project has a fixed cost."""
+        for record in records:
+            entry = journal.decode(source, record)
+            if entry.state_end > self.stored.end or (self.live and entry.reload):
+                raise Reload
+            if self.position <= self.stored.refused <= record.offset:
+                self.absorb()
+            self._entries.append(entry)
+            self._entry_events += entry.size
+            self.position, self.behind = record.offset + 1, self.live and entry.behind
+        if self._entry_events >= _GATHERED_EVENTS:
+            self.absorb()
+        self._on_change()
+
+    def absorb(self) -> None:
+        """Adds the gathered entries' events to their projects."""
+        entries, self._entries, self._entry_events = self._entries, [], 0
+        arrived = Events.join([entry.events() for entry in entries])
+        events = self.stored.erasures.filter(arrived)
+        self.has_forgotten_events |= len(events) < len(arrived)
+        self._context.metrics.labels_applied.inc(len(events.labels or ()))
+        for name, part in events.split(str).items():
+            holding = self._holding(name)
+            refusals = holding.project.add(part)
+            if self.position > self.stored.refused:
+                self._refused += (each for refusal in refusals for each in self._rejections(refusal))
+            if self.live:
+                holding.behind = self.behind
+                self._context.refits.ask(holding)
+                self._mark(holding)
+        if self.live:
+            self._received_ms += (entry.received_ms for entry in entries if entry.received_ms)
 
     def recall_verdicts(self, records: Iterable[ConsumerRecord]) -> None:
         """Learns from the verdict topic what has been emitted, by whichever owner."""
@@ -91,35 +118,22 @@ class Ledger:
                 self._holding(project).workers[worker] = record.value
 
     def outbox(self) -> Outbox:
-        """Every fresh change, and a bounded share of the repairs for each project that has some."""
-        outbox, changed, self._changed = Outbox(self._version + 1), self._changed, {}
-        repairs = max(256, REPAIRS_A_COMMIT // max(1, len(changed)))
-        for holding in changed:
-            holding.drain(outbox, repairs)
+        """The fresh changes of the projects that have waited longest, and a share of their repairs."""
+        self.absorb()
+        outbox, turn = Outbox(self._version + 1), list(islice(self._changed, PROJECTS_A_COMMIT))
+        for holding in turn:
+            del self._changed[holding]
+            holding.drain(outbox, max(256, REPAIRS_A_COMMIT // len(turn)))
             if holding.backlog:
                 self._changed[holding] = None
             elif holding.project.store.is_empty and not holding.project.stale:
                 del self.holdings[holding.project.name]
+        outbox.received_ms, self._received_ms = self._received_ms, []
         self._version += bool(outbox.records["verdicts"])
         if self._refused:
             outbox.add_rejections(self._refused, self.position)
             self._refused = []
         return outbox
-
-    def _add(self, entries: Sequence[journal.Entry], live: bool) -> list[Refusal]:
-        arrived = Events.join([entry.events() for entry in entries])
-        events = self.stored.erasures.filter(arrived)
-        self.has_forgotten_events |= len(events) < len(arrived)
-        self._context.metrics.labels_applied.inc(len(events.labels or ()))
-        refusals: list[Refusal] = []
-        for name, part in events.split(str).items():
-            holding = self._holding(name)
-            refusals += holding.project.add(part)
-            if live:
-                holding.behind = self.behind
-                self._context.refits.ask(holding)
-                self._mark(holding)
-        return refusals
 
     def _holding(self, name: str) -> Holding:
         if name not in self.holdings:

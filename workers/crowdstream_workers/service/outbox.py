@@ -32,6 +32,8 @@ class Outbox:
         self.workers: dict[str, Mapping[str, bytes | None]] = {}
         """By project, for Redis."""
         self.flips = 0
+        self.received_ms: list[int] = []
+        """When the input behind these records came into Kafka."""
 
     def __len__(self) -> int:
         return sum(map(len, self.records.values()))

@@ -11,13 +11,13 @@ from crowdstream_workers.metrics import Metrics
 from crowdstream_workers.service import tasks
 from crowdstream_workers.service.holding import Holding, Refitted
 
-LARGE_LABELS = 50_000
-"""Larger projects have a thread of their own, so that a small one never waits for them."""
 QUIET_SECONDS = 0.25
 WAIT_SECONDS = 1.0
 """How long a project that is never quiet waits for a refit, at least."""
 WAIT_BEHIND_SECONDS = 15.0
 """The same while a backlog of input is being worked off, when a refit would be out of date at once."""
+QUIET_BEHIND_SECONDS = 3.0
+"""Longer than the gathering of a backlog, which would otherwise pass for silence."""
 REST = 2.0
 """Seconds of rest for each second of refitting: a third of one core."""
 _POLL_SECONDS = 0.05
@@ -43,6 +43,7 @@ class Refits:
     def __init__(self, metrics: Metrics) -> None:
         self._metrics = metrics
         self._lanes = (_Lane("small"), _Lane("large"))
+        """Large projects have a thread of their own, so that a small one never waits for them."""
         self._running: dict[Holding, float] = {}
         self._rests: WeakKeyDictionary[Holding, _Rest] = WeakKeyDictionary()
         self._asked_at = 0.0
@@ -84,7 +85,7 @@ class Refits:
         await tasks.together(*map(self._serve, self._lanes))
 
     def _lane(self, holding: Holding) -> _Lane:
-        return self._lanes[len(holding.project.store.log) > LARGE_LABELS]
+        return self._lanes[holding.is_large]
 
     async def _serve(self, lane: _Lane) -> None:
         while True:
@@ -102,13 +103,10 @@ class Refits:
         if now < lane.rest_until and not all_quiet:
             return None
         for holding, since in lane.waiting.items():
-            silence = now - holding.added_at
-            if holding.behind:
-                due = silence >= WAIT_SECONDS or now - since >= WAIT_BEHIND_SECONDS
-            else:
-                due = silence >= QUIET_SECONDS or now - since >= WAIT_SECONDS
+            quiet = now - holding.added_at >= (QUIET_BEHIND_SECONDS if holding.behind else QUIET_SECONDS)
+            due = quiet or now - since >= (WAIT_BEHIND_SECONDS if holding.behind else WAIT_SECONDS)
             rest = self._rests.get(holding)
-            rested = rest is None or now >= rest.until or (silence >= QUIET_SECONDS and not rest.borrowed)
+            rested = rest is None or now >= rest.until or (quiet and not rest.borrowed)
             if due and rested and holding not in self._running:
                 return holding
         return None

@@ -11,7 +11,6 @@ import asyncio
 import logging
 import time
 from collections.abc import Iterable
-from functools import partial
 from typing import Any
 
 from aiokafka import ConsumerRecord, TopicPartition
@@ -119,8 +118,9 @@ class Shard:
         ledger = Ledger(self._context, stored, ends[self._place("verdicts")], self._wake.set)
         ledger.recall_workers(await clients.read_latest(*workers))
         async for records in clients.read(*journal):
-            await self._context.aggregate_agent(partial(self._apply, ledger, records, live=False))
-        ledger.position = ends[self._place("journal")]
+            await self._take(ledger, records)
+        ledger.absorb()
+        ledger.position, ledger.live = ends[self._place("journal")], True
 
         async def refit(holdings: Iterable[Holding]) -> None:
             for holding in holdings:
@@ -137,8 +137,11 @@ class Shard:
         await refit(set(ledger.holdings.values()) - known)
         return ledger
 
-    async def _apply(self, ledger: Ledger, records: list[ConsumerRecord], live: bool) -> None:
-        ledger.apply(self._place("journal"), records, live)
+    async def _take(self, ledger: Ledger, records: list[ConsumerRecord]) -> None:
+        async def take() -> None:
+            ledger.take(self._place("journal"), records)
+
+        await self._context.aggregate_agent(take)
 
     async def _follow(self, ledger: Ledger) -> None:
         source, progress = self._place("journal"), Progress("journal")
@@ -150,7 +153,7 @@ class Shard:
                 consumer.seek(source, ledger.position)
                 while True:
                     if records := (await consumer.getmany(timeout_ms=5000)).get(source):
-                        await self._context.aggregate_agent(partial(self._apply, ledger, records, live=True))
+                        await self._take(ledger, records)
                         progress.positions[source] = ledger.position
 
         await self._context.watch.over(progress, follow())
@@ -160,27 +163,27 @@ class Shard:
             if not ledger.has_changes and not self._notes:
                 self._wake.clear()
                 await self._wake.wait()
-            began, received, ledger.received_ms = time.monotonic(), ledger.received_ms, []
+            began = time.monotonic()
+            while ledger.behind and time.monotonic() < began + COMMIT_BEHIND_SECONDS:
+                await asyncio.sleep(COMMIT_SECONDS)
             outbox = ledger.outbox()
             outbox.records["state"] += self._notes
             self._notes, self._committing = [], len(outbox)
             await self._commit(outbox.records)
             mirror.update(outbox.workers)
             self._committing = 0
-            self._count(outbox, received)
+            self._count(outbox)
             del outbox
             await asyncio.sleep(began + COMMIT_SECONDS - time.monotonic())
-            while ledger.behind and time.monotonic() < began + COMMIT_BEHIND_SECONDS:
-                await asyncio.sleep(COMMIT_SECONDS)
 
-    def _count(self, outbox: Outbox, received_ms: list[int]) -> None:
+    def _count(self, outbox: Outbox) -> None:
         metrics, now = self._context.metrics, time.time()
         for topic, records in outbox.records.items():
             if records and topic != "state":
                 metrics.records_out.labels(topic).inc(len(records))
         metrics.rejects.labels("limit").inc(len(outbox.records["rejected"]))
         metrics.verdict_flips.inc(outbox.flips)
-        for received in received_ms:
+        for received in outbox.received_ms:
             metrics.latency.observe(max(0.0, now - received / 1000))
 
     async def _erase(self, ledger: Ledger, mirror: Mirror) -> None:
@@ -188,6 +191,7 @@ class Shard:
         stored, unanswered = ledger.stored, ledger.stored.must_erase
         while stored.erasures:
             if ledger.has_forgotten_events and not ledger.behind:
+                ledger.absorb()
                 ledger.has_forgotten_events = False
                 await scrub(self._settings, self._place("journal"), ledger.position, stored.erasures)
             elif unanswered and mirror.whole and not ledger.has_forgotten_events:
