@@ -1,6 +1,6 @@
 """Questions over HTTP: their description, their errors, awkward ids, and other processes' projects."""
 
-import asyncio
+import socket
 from pathlib import Path
 
 import pytest
@@ -149,11 +149,7 @@ def test_processes_that_disagree_on_the_owner_do_not_loop(pair):
     assert answer.status == 503 and "moving" in answer.json["error"]
 
 
-async def frozen(request):
-    await asyncio.sleep(60)
-
-
-async def stranger(request):
+async def redirect(request):
     raise web.HTTPFound("/elsewhere")
 
 
@@ -161,18 +157,22 @@ async def stranger(request):
     ("owner", "status", "cause"),
     [
         ("dead", 503, "cannot be reached"),
-        (frozen, 503, "did not answer"),
-        (stranger, 502, "ADVERTISE"),
-        ("rekeyed", 502, "TOKEN"),
+        ("frozen", 503, "did not answer"),
+        ("another program", 502, "CROWDSTREAM_ADVERTISE"),
+        ("another token", 502, "CROWDSTREAM_TOKEN"),
     ],
 )
 def test_a_faulty_owner_costs_only_its_own_projects(serve, monkeypatch, owner, status, cause):
-    monkeypatch.setattr(peers, "READ_SECONDS", 0.2 if owner is frozen else 20)
-    server, app = serve(with_projects(1)), web.Application()
-    app.router.add_get("/{path:.*}", owner if callable(owner) else stranger)
-    with running(app) as address:
-        others = {"dead": Client(f"127.0.0.1:{free_port()}"), "rekeyed": serve(token="another")}
-        server.owners["p2"] = others.get(owner, Client(address))
+    monkeypatch.setattr(peers, "READ_SECONDS", 0.2 if owner == "frozen" else 20)
+    server, other_program = serve(with_projects(1)), web.Application()
+    other_program.router.add_get("/{path:.*}", redirect)
+    with running(other_program) as address, socket.create_server(("127.0.0.1", 0)) as silent:
+        server.owners["p2"] = {
+            "dead": Client(f"127.0.0.1:{free_port()}"),
+            "frozen": Client("{}:{}".format(*silent.getsockname())),
+            "another program": Client(address),
+            "another token": serve(token="another"),
+        }[owner]
         answer, page = server.call("GET", "/api/tasks", project="p2"), server.get("/api/projects")
     assert answer.status == status and cause in answer.json["error"]
     assert [row["project"] for row in page["items"]] == ["p1"] and cause in page["missing"][0]

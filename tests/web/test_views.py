@@ -102,7 +102,8 @@ def test_a_filter_that_names_nothing_matches_nothing(engine, query):
     assert tasks.task_list(engine.project(), tasks.TaskQuery(**query)) == {"total": 0, "items": []}
 
 
-def test_many_ids_are_sorted_and_searched_as_few_are():
+def test_many_ids_are_sorted_and_searched_as_few_are(monkeypatch):
+    monkeypatch.setattr(ids, "FEW_IDS", 50_000)
     draw, engine, every = random.Random(0), Engine("mv"), []
     for size in (ids.FEW_IDS + 1, 500):
         fresh = [f"{draw.choice('aZé日😀')}{draw.getrandbits(40):x}" for _ in range(size)]
@@ -113,6 +114,7 @@ def test_many_ids_are_sorted_and_searched_as_few_are():
             ("", "desc", 20_000),
             ("", "asc", 49_990),
             ("a", "desc", 9),
+            ("日1", "asc", 70),
         ]:
             query = tasks.TaskQuery(search=search, sort="task", order=order, offset=offset)
             expected = sorted((task for task in every if search in task), reverse=order == "desc")
@@ -283,7 +285,7 @@ def test_workers_read_together_match_those_read_alone_and_busy_ones_are_sampled(
 
 def test_queues_hold_the_right_tasks_in_routings_order(engine):
     project, status = engine.project(), {task["task"]: task["status"] for task in engine.verdicts()}
-    ranked = [project.store.tasks.names[task] for task in routing.ranked(project.audit_priority, 1000)]
+    ranked = project.store.tasks[routing.ranked(project.audit_priority, 1000)]
     assert names(queues.audit_queue(project, queues.AuditQueueQuery(limit=1000))) == ranked
     for_experts = names(queues.expert_queue(project, Paged(limit=1000)))
     assert for_experts == [task for task in ranked if status[task] == "needs_expert"] != []

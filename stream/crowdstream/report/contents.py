@@ -58,10 +58,9 @@ def _tasks(project: Project, waiting: list[Page[Task]], sharers: int) -> list[ex
     tasks, most_votes, log = standing_tasks(project), SAMPLE_VOTES // sharers, project.store.log
     if len(tasks) <= MOST_TASKS // sharers and len(log) <= MOST_VOTES // sharers:
         return explain.task_details(project, tasks, slice(0, len(log)))
-    queued = dict.fromkeys(
-        project.store.tasks.codes[task["task"]] for page in waiting for task in page["items"]
-    )
-    sample = tasks[window(project.store.task_hash.values[tasks], slice(0, SAMPLE_TASKS // sharers))]
+    ids = project.store.tasks
+    queued = dict.fromkeys(ids.find([task["task"] for page in waiting for task in page["items"]]).tolist())
+    sample = tasks[window(ids.hashes[tasks], slice(0, SAMPLE_TASKS // sharers))]
     tasks = np.array(list(queued | dict.fromkeys(sample.tolist()))[: SAMPLE_TASKS // sharers], np.int64)
     each = most_votes // max(len(queued), 20)
     affordable = np.minimum(log.by_task().count(tasks), each).cumsum().searchsorted(most_votes, "right")

@@ -32,7 +32,7 @@ class Changes(TypedDict):
 
 
 def changes(project: Project, query: InProject) -> Changes:
-    tasks, labels = project.store.tasks.names, project.labels.names
+    tasks, labels = project.store.tasks, project.labels.names
     latest = list(project.board.recent_flips)[: -MOST_CHANGES - 1 : -1]
     flips = [Flip(task=tasks[task], before=labels[old], after=labels[new]) for task, old, new in latest]
     return {"flips": flips, "decisions": [each.event for each in export(Events(gold=_decisions(project)))]}

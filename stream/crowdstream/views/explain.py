@@ -54,8 +54,8 @@ class TaskDetail(tasks.Task):
 
 
 def task_detail(project: Project, query: TaskDetailQuery) -> TaskDetail:
-    code, status = project.store.tasks.codes.get(query.task), project.board.now.status
-    if code is None or code >= len(status) or status[code] == TaskStatus.GONE:
+    (code,), status = project.store.tasks.find([query.task]), project.board.now.status
+    if not 0 <= code < len(status) or status[code] == TaskStatus.GONE:
         raise NotFound(f"there is no task {query.task!r} in project {project.name!r}")
     return task_details(project, np.array([code]), query.span)[0]
 

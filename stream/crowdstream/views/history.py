@@ -88,7 +88,7 @@ def _sample(project: Project, codes: Ints, shares: Floats) -> Ints:
         block = rows[first : first + BLOCK_LABELS]
         task, worker = log.task[block], log.worker[block]
         bar = np.where(store.answer.values[task] == NO_CLASS, bars[0][worker], bars[1][worker])
-        kept.append(block[store.task_hash.values[task] & ((1 << _HASH_BITS) - 1) < bar])
+        kept.append(block[store.tasks.hashes[task] & ((1 << _HASH_BITS) - 1) < bar])
     return standing(project, np.concatenate(kept))
 
 
@@ -143,9 +143,9 @@ class _Work:
 
     def recent(self) -> list[list[Example]]:
         shown = np.sort(np.concatenate([self._last(self.gold), self._last(~self.gold)]))[::-1]
-        classes, tasks = [*self.beliefs.classes, None], self.project.store.tasks.names
+        classes = [*self.beliefs.classes, None]
         columns = {
-            "task": [tasks[task] for task in self.task[shown].tolist()],
+            "task": self.project.store.tasks[self.task[shown]],
             "kind": np.where(self.gold[shown], "gold", "regular").tolist(),
             **self.beliefs.columns(self.project, shown),
             "verdict": [classes[verdict] for verdict in self.verdict[shown].tolist()],

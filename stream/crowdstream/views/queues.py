@@ -12,6 +12,7 @@ from crowdstream import routing
 from crowdstream.crowd import SCALE, Bools, Floats, Ints
 from crowdstream.engine.board import TaskStatus
 from crowdstream.engine.project import Project
+from crowdstream.engine.task_ids import UNKNOWN
 from crowdstream.errors import CrowdstreamError
 from crowdstream.views.labels import tasks_labelled_by
 from crowdstream.views.paging import InProject, Limit, Name, Page, Paged, window
@@ -72,9 +73,9 @@ def begin_clusters(
     project: Project, tasks: Sequence[str], features: Floats, query: ClusterQuery
 ) -> Callable[[], tuple[Ints, int]]:
     """The slow part of `cluster_queue`, as a job that is safe on any thread."""
-    known, status = project.store.tasks.codes, project.board.now.status
-    codes = np.array([known.get(task, len(status)) for task in tasks], np.int64).clip(max=len(status))
-    if not (codes < len(status)).any():
+    codes = project.store.tasks.find(tasks)
+    codes[codes >= len(project.board.now.status)] = UNKNOWN
+    if (codes == UNKNOWN).all():
         raise CrowdstreamError(
             f"none of the tasks with features is in project {project.name!r}; check the ids"
         )

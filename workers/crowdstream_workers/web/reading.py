@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import sys
 from collections.abc import Awaitable, Callable
+from importlib import import_module
 from typing import Annotated, Any, get_type_hints
 
 import msgspec
@@ -12,7 +14,7 @@ from aiohttp import web
 from msgspec import Meta
 
 from crowdstream.engine.project import Project
-from crowdstream.views import alerts, changes, explain, history, projects, queues, tasks, workers
+from crowdstream.views import alerts, changes, explain, history, ids, projects, queues, tasks, workers
 from crowdstream.views.paging import Page
 from crowdstream_workers.backend import Unavailable
 from crowdstream_workers.web.inputs import decode
@@ -49,12 +51,22 @@ def _at_owner(answer: Callable[[Call, Project], Awaitable[Any]]) -> Callable[[Ca
 
 def _view(path: str, view: Callable[[Project, Any], Any], summary: str) -> Operation:
     async def answer(call: Call, project: Project) -> Any:
+        if view is tasks.task_list and call.query.search:
+            await _prepare_search(project)
         return view(project, call.query)
 
     types = get_type_hints(view)
     return Operation(
         "GET", path, view.__name__, summary, _at_owner(answer), types["return"], query=types["query"]
     )
+
+
+async def _prepare_search(project: Project) -> None:
+    """The first search of a large project takes a while, and must not hold up the feed."""
+    if len(project.store.tasks) > ids.FEW_IDS and "polars" not in sys.modules:
+        await asyncio.to_thread(import_module, "polars")
+    for _ in ids.preparing_search(project):
+        await asyncio.sleep(0)
 
 
 async def _clusters(call: Call, project: Project) -> Any:
