@@ -23,7 +23,7 @@ from crowdstream.detection.field import Field
 from crowdstream.detection.hypotheses import Kind
 from crowdstream.detection.survey import Survey, survey
 from crowdstream.detection.verdicts import Charges
-from crowdstream.detection.votes import Votes, sample_of
+from crowdstream.detection.votes import Votes, ratio, sample_of
 from crowdstream.findings import NEVER, NO_GROUP, Finding, Findings, WorkerStatus
 
 KINDS = (
@@ -44,6 +44,7 @@ KINDS = (
 )
 """Every kind of alert that `detect` raises."""
 
+LEAST_SAY_KEPT = 0.05
 MOST_SAY_OF_ACCUSED = 0.06
 
 
@@ -88,7 +89,7 @@ def _peers(field: Field, chance: Floats) -> tuple[Floats, list[camps.Dispute]]:
 
 def _settle(field: Field, chance: Floats, prior: Floats) -> Floats:
     """Each worker's skill on regular work, when peers count by their own. It starts from `prior`."""
-    skill = prior * field.variety
+    skill: Floats = prior * field.variety
     for _ in range(2):
         regular = measure(field.sample, Consensus(weight_of(skill), chance))[0]
         skill = regular.shrunk(prior, 0.5**2) * field.variety
@@ -104,7 +105,8 @@ def _examine(
     charges = verdicts.weigh(seen, undecided)
     rings = _rings(field, seen, charges, skill, undecided)
     weight = say * charges.chances[:, Kind.HONEST] * ~(seen.turns.dropped | rings.accused)
-    if weight @ seen.labels[:, 0] < (1 - MOST_SAY_OF_ACCUSED) * (say @ seen.labels[:, 0]):
+    kept = ratio(weight @ seen.labels[:, 0], say @ seen.labels[:, 0])
+    if LEAST_SAY_KEPT < kept < 1 - MOST_SAY_OF_ACCUSED:
         seen = survey(field.sample, Consensus(weight, chance))
         charges = verdicts.weigh(seen, undecided)
     return seen, charges, rings, weight

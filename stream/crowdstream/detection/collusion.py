@@ -17,7 +17,7 @@ from crowdstream.detection.camps import CLEAR_MINORITY
 from crowdstream.detection.consensus import class_chance
 from crowdstream.detection.field import Field, components
 from crowdstream.detection.hypotheses import rate_evidence
-from crowdstream.detection.votes import TINY, Tally, Votes, numbered, others, rarity, ratio, totals
+from crowdstream.detection.votes import Tally, Votes, numbered, others, rarity, ratio, totals
 from crowdstream.findings import NO_GROUP
 
 LEAST_SHARED = 8
@@ -69,12 +69,14 @@ def find(field: Field, standing: Standing, seeds: list[Floats], eligible: Bools)
     return _describe(crowd, np.where(np.bincount(root)[root] > 1, root, NO_GROUP))
 
 
-def _expected_kappa(outside: Floats, among_outsiders: float, gold: Floats, traitor: Floats) -> Floats:
+def _expected_kappa(
+    outside: Floats, among_outsiders: Floats | float, gold: Floats, traitor: Floats
+) -> Floats:
     """Experts agree even where a weak crowd is wrong, so good gold raises what is expected of them.
 
     Nothing is ruled out (1) if the outsiders are no yardstick, or for workers who turn every answer round.
     """
-    kappa = outside**2 / max(among_outsiders, 0.05)
+    kappa = outside**2 / np.maximum(among_outsiders, 0.05)
     kappa = np.maximum(kappa, np.minimum(gold**2, kappa + 0.35))
     kappa = np.where(traitor > 0.9, np.minimum(kappa, 0.6), kappa)
     return np.where((among_outsiders < 0.05) | (gold < 0), 1, kappa)
@@ -128,22 +130,26 @@ def _same_choices(votes: Votes, first: Ints, second: Ints, pair: Ints, standing:
     def mean(values: Floats | Bools) -> Floats:
         return totals(pair, 0.5 * values[first] + 0.5 * values[second]) / shared
 
-    chance = class_chance(totals(votes.choice, votes.decided, votes.n_classes))[votes.choice]
-    peers, same = others(votes.task, votes.decided), others(votes.cell, votes.decided)
-    usual = _kappa(same, peers, chance, votes.decided & ~votes.gold)
     shared, match = totals(pair, np.ones(len(pair))), votes.choice[first] == votes.choice[second]
-    outsiders = peers[first] - 1
-    excess = totals(pair, same[first] - match - chance[first] * outsiders)
-    mass = totals(pair, (1 - chance[first]) * outsiders)
-    outside = np.where(mass > shared / 8, ratio(excess, mass), 1)
     gold, traitor = (mean(figure[votes.worker]) for figure in standing)
-    expected = mean(rarity(votes.worker, votes.choice)) * (1 - _expected_kappa(outside, usual, gold, traitor))
-    return _evidence(totals(pair, ~match), shared, expected)
+    kappa = _expected_kappa(*_outsiders(votes, first, second, pair), gold, traitor)
+    return _evidence(totals(pair, ~match), shared, mean(rarity(votes.worker, votes.choice)) * (1 - kappa))
 
 
-def _kappa(same: Floats, peers: Floats, chance: Floats, counted: Bools) -> float:
-    weight = counted / peers.clip(1)
-    return float(weight @ (same - chance * peers) / max(weight @ ((1 - chance) * peers), TINY))
+def _outsiders(votes: Votes, first: Ints, second: Ints, pair: Ints) -> tuple[Floats, Floats]:
+    """Each pair's kappa with the others on their tasks (1 if there are few), and those others' own kappa."""
+    mix = class_chance(totals(votes.choice, votes.decided, votes.n_classes))
+    peers, same = others(votes.task, votes.decided), others(votes.cell, votes.decided) * votes.decided
+    match, chance = votes.choice[first] == votes.choice[second], mix[votes.choice[first]]
+    outsiders = peers[first] - 1
+    excess = totals(pair, same[first] - match - chance * outsiders)
+    mass = totals(pair, (1 - chance) * outsiders)
+    outside = np.where(mass > np.bincount(pair) / 8, ratio(excess, mass), 1)
+
+    usual = ratio(same.sum(), peers @ votes.decided)
+    agreeing = totals(votes.task, same)[votes.task[first]] - 2 * (same[first] + same[second] - match)
+    among = (totals(pair, agreeing) + 20 * usual) / (totals(pair, outsiders * (outsiders - 1)) + 20)
+    return outside, (among - mix @ mix) / (1 - mix @ mix)
 
 
 def _same_beliefs(votes: Votes, first: Ints, second: Ints, kept: Ints, pair: Ints) -> Floats:

@@ -90,11 +90,12 @@ class Consensus:
 
     def marks(self, votes: Votes) -> Marks:
         pull = self.weight[votes.worker] * votes.strength
-        pull *= np.count_nonzero(pull > 0.01) / max(pull.sum(), TINY)
-        mix = self.answer_chance if self.even else totals(votes.choice, pull * ~votes.gold, votes.n_classes)
-        gain, par, noise = _against_peers(votes, pull, class_chance(mix)[votes.choice])
-        if len(rows := votes.answered):
-            gain[rows], par[rows], noise[rows] = self._against_answers(votes, pull[rows])
+        rows = votes.answered
+        pull_on_answered, pull[rows] = _about_one(pull[rows]), 0
+        mix = self.answer_chance if self.even else totals(votes.choice, pull, votes.n_classes)
+        gain, par, noise = _against_peers(votes, _about_one(pull), class_chance(mix)[votes.choice])
+        if len(rows):
+            gain[rows], par[rows], noise[rows] = self._against_answers(votes, pull_on_answered)
         gain *= votes.strength
         return Marks(gain, par * votes.stake, blended(gain**2, noise * votes.stake**2))
 
@@ -110,6 +111,11 @@ class Consensus:
         gain -= np.minimum(par, 0) * ~gold
         noise = np.full(len(gain), (gain @ gain + perfect / 2) / (len(gain) + 1))
         return Marks(gain, np.maximum(par, gold * perfect / 5), noise)
+
+
+def _about_one(pull: Floats) -> Floats:
+    """Scaled so that an ordinary peer counts as one."""
+    return ratio(pull * np.count_nonzero(pull > 0.01 * pull.max(initial=0)), pull.sum())
 
 
 def _against_peers(votes: Votes, pull: Floats, chance: Floats) -> Marks:

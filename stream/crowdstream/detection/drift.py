@@ -12,8 +12,9 @@ from crowdstream.detection.consensus import Marks, Skill, blended
 from crowdstream.detection.hypotheses import Kind, bayes_factors
 from crowdstream.detection.votes import BLOCK_LABELS, Votes, ratio, totals
 
-MARK_BITS = 10
-MARK_UNIT = 500
+MARK_BITS = 8
+MARK_UNIT = 127
+LEAST_SORTED_AT_ONCE = 1_000_000
 LEAST_BEFORE, LEAST_AFTER = 8, 5
 LEAST_Z_BY_CLASS = 2.5
 LABELS_A_MOMENT = 5
@@ -34,31 +35,46 @@ class Turns(NamedTuple):
 
 
 class History:
-    """Each label's worker, order, gain and par in one 64-bit word, so that a sort in place lines them up."""
+    """Each label's gain and par, in a byte each."""
 
     def __init__(self, crowd: Crowd) -> None:
-        self._words = np.empty(len(crowd.labels), np.int64)
+        self._crowd = crowd
+        self._marks = np.empty(len(crowd.labels), np.uint16)
         self._order_bits = 63 - 2 * MARK_BITS - crowd.n_workers.bit_length()
         self._first = int(crowd.order.min())
         self._coarsen = max((int(crowd.order.max()) - self._first).bit_length() - self._order_bits, 0)
 
     def add(self, votes: Votes, marks: Marks) -> None:
-        order = (votes.crowd.order[votes.rows].astype(np.int64) - self._first) >> self._coarsen
-        word = votes.worker << self._order_bits | order
-        for mark in (marks.gain, marks.par):
-            word <<= MARK_BITS
-            word |= (mark.clip(-1, 1) * MARK_UNIT + (MARK_UNIT + 0.5)).astype(np.int64)
-        self._words[votes.rows] = word
+        gain, par = ((x.clip(-1, 1) * MARK_UNIT + (MARK_UNIT + 0.5)).astype(np.uint16) for x in marks[:2])
+        self._marks[votes.rows] = gain << MARK_BITS | par
+
+    def _in_order(self, counts: Ints) -> Iterator[tuple[Ints, Ints]]:
+        """(some workers, their words in event order). Sorting an eighth at a time keeps memory low."""
+        starts = starts_of(counts)
+        for part in spans(starts, max(int(starts[-1]) // 8, LEAST_SORTED_AT_ONCE)):
+            bounds = starts[part.start : part.stop + 1] - starts[part.start]
+            words = self._sorted_words(part, int(bounds[-1]))
+            for some in spans(bounds, BLOCK_LABELS):
+                if len(present := np.flatnonzero(counts[part][some])):
+                    yield part.start + some.start + present, words[bounds[some.start] : bounds[some.stop]]
+
+    def _sorted_words(self, workers: slice, size: int) -> Ints:
+        """Each of their labels as one 64-bit word: worker, order, gain and par."""
+        words, filled = np.empty(size, np.int64), 0
+        for _, rows, labels in self._crowd.labels.blocks():
+            theirs = np.flatnonzero((labels.worker >= workers.start) & (labels.worker < workers.stop))
+            order = (self._crowd.order[rows][theirs].astype(np.int64) - self._first) >> self._coarsen
+            place = labels.worker[theirs].astype(np.int64) << self._order_bits | order
+            words[filled : filled + len(theirs)] = place << 2 * MARK_BITS | self._marks[rows][theirs]
+            filled += len(theirs)
+        words.sort()
+        return words
 
     def turns(self, counts: Ints) -> Turns:
         """Given how many labels each worker has."""
-        found, starts = np.zeros((8, len(counts))), starts_of(counts)
-        self._words.sort()
-        for workers in spans(starts, BLOCK_LABELS):
-            present = workers.start + np.flatnonzero(counts[workers])
-            if len(present):
-                words = self._words[starts[workers.start] : starts[workers.stop]]
-                found[:, present] = self._best_splits(words, counts[present])
+        found = np.zeros((8, len(counts)))
+        for workers, words in self._in_order(counts):
+            found[:, workers] = self._best_splits(words, counts[workers])
         order, split = found[:2].astype(np.int64)
         before, after = Skill.of(*found[2::2]), Skill.of(*found[3::2])
         factor = np.zeros(len(counts))

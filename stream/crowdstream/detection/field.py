@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -35,20 +34,19 @@ class Field:
 
     def __init__(self, sample: list[Votes]) -> None:
         self.sample, self.n_workers = sample, sample[0].crowd.n_workers
-        slot, choice = (np.concatenate([getattr(v, name) for v in sample]) for name in ("slot", "choice"))
-        stake = rarity(slot, choice) * np.concatenate([v.decided & ~v.gold for v in sample])
+        slot, choice, decided = (
+            np.concatenate([getattr(votes, name) for votes in sample])
+            for name in ("slot", "choice", "decided")
+        )
+        counted, stake = np.flatnonzero(decided & (slot % 2 == 0)), np.zeros(len(slot))
+        worker = slot[counted] // 2
+        rare = rarity(worker, choice[counted])
+        expected = totals(worker, np.ones(len(worker)), self.n_workers) * ratio(rare.sum(), len(rare))
+        self.variety = ratio(totals(worker, rare, self.n_workers) + 1, 0.3 * expected + 1).clip(0, 1) ** 2
+        """1 for each worker, falling to 0 for those who leave their favourite class far less than others."""
+        stake[counted] = rare * (self.variety[worker] > 0.25)
         self.stakes = np.split(stake, np.cumsum([len(votes) for votes in sample[:-1]], dtype=int))
         self.chance = class_chance(totals(choice, stake, sample[0].n_classes))
-
-    @cached_property
-    def variety(self) -> Floats:
-        """1 for each worker, falling to 0 for those who leave their favourite class far less than others."""
-        tally = Tally(self.n_workers)
-        for votes, stake in zip(self.sample, self.stakes, strict=True):
-            tally.add(votes, varied=stake, labels=votes.decided)
-        varied, labels = tally["varied"][:, 0], tally["labels"][:, 0]
-        share = ratio(varied + 1, 0.3 * labels * ratio(varied.sum(), labels.sum()) + 1).clip(0, 1)
-        return share * share
 
     def affinity(self, members: Floats | Bools) -> Affinity:
         tally = Tally(self.n_workers)
@@ -62,7 +60,9 @@ class Field:
 
     def deepest_split(self, start: Floats, rounds: int = 5) -> Ints:
         """Each worker's side, by power iteration on agreement, centred within each task."""
-        lean = _unit(_unit(start - start.mean()) + 0.3 * np.random.default_rng(0).normal(size=len(start)))
+        lean: Floats = _unit(
+            _unit(start - start.mean()) + 0.3 * np.random.default_rng(0).normal(size=len(start))
+        )
         for _ in range(rounds):
             drawn = np.zeros(self.n_workers)
             for votes, stake in zip(self.sample, self.stakes, strict=True):

@@ -11,7 +11,7 @@ from crowdstream.detection.votes import Votes, others, ratio, totals
 from crowdstream.findings import Finding
 
 LEAST_TASKS = 10
-LEAST_GAP = {"agreement": 0.15, "confidence": 0.15, "class share": 0.25}
+LEAST_GAP = {"agreement": 0.15, "confidence": 0.15, "class share": 0.2}
 LEAST_Z = 4
 EXPOSURE_LEAST, EXPOSURE_TIMES = 30, 5
 LEAST_DISSENT, LEAST_DISSENT_SHARE = 4, 0.8

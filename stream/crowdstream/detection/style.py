@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crowdstream.crowd import Bools, Floats, Ints
-from crowdstream.detection.votes import Tally, Votes, ratio
+from crowdstream.detection.votes import Tally, Votes, others, ratio
 
 BINS = 8
 LEAST_LABELS = 8
@@ -49,8 +49,10 @@ class Style:
 
     def add(self, votes: Votes) -> None:
         confidence = votes.confidence
-        peers = votes.peer_mean(confidence, self._weight[votes.worker])
-        self._tally.add(votes, confidence=confidence, square=confidence**2, peers=peers)
+        weight = self._weight[votes.worker]
+        mass = others(votes.task, weight)
+        peers, company = others(votes.task, weight * confidence) / (mass + 0.5), mass / (mass + 0.5)
+        self._tally.add(votes, confidence=confidence, square=confidence**2, peers=peers, company=company)
         place = votes.slot * BINS + (votes.strength * (BINS - 1e-6)).astype(np.intp)
         np.add.at(self._bins.reshape(-1), place, np.int32(1))
 
@@ -59,18 +61,26 @@ class Style:
         tested = counts.min(axis=1) >= LEAST_LABELS
         if not tested.any():
             return {}
-        peers_gap = np.diff(ratio(self._tally["peers"], counts))[:, 0]
+        peers_gap = self._peers_gap(counts)
         gaps = {}
         for name, values, variance in self._figures(counts):
             scale, gap = SCALES[name], np.diff(values)[:, 0]
             usual, tolerance = peers_gap, np.full(len(gap), scale.tolerance)
             if name != "confidence":
-                usual = np.full(len(gap), ratio(gap @ (self._weight * tested), self._weight @ tested))
+                usual = _mean_of_others(gap, self._weight * tested)
                 tolerance *= 1 + 5 * np.abs(peers_gap)
             excess = np.abs(gap - 0.75 * usual) - 0.75 * np.abs(usual) - tolerance
             error = variance.max(axis=1).clip(scale.least_variance) * (1 / counts.clip(1)).sum(axis=1)
             gaps[name] = Gap(values, usual, tested * _evidence(excess, error, 3 * scale.tolerance))
         return gaps
+
+    def _peers_gap(self, counts: Ints) -> Floats:
+        """In confidence, on each worker's own tasks; where they had no company, in the crowd at large."""
+        own, weight = ratio(self._tally["confidence"], counts), self._weight[:, None] * counts.clip(0, 50)
+        at_large = np.column_stack([_mean_of_others(own[:, work], weight[:, work]) for work in (0, 1)])
+        peers = ratio(self._tally["peers"] + at_large, self._tally["company"] + 1)
+        gap: Floats = np.diff(peers)[:, 0] * (at_large.min(axis=1) > 0)
+        return gap
 
     def _figures(self, counts: Ints) -> Iterator[tuple[str, Floats, Floats]]:
         """(name, value, the variance of one label's effect on it)."""
@@ -85,6 +95,12 @@ class Style:
         entropy, variance = _moments(shares, -np.log2(shares.clip(1e-9)))
         small_sample_bias = ((shares > 0).sum(axis=2) - 1) / (2 * np.log(2) * counts.clip(1))
         yield "entropy", entropy + small_sample_bias, variance
+
+
+def _mean_of_others(values: Floats, weight: Floats) -> Floats:
+    """0 for a worker who alone has any weight."""
+    rest = weight.sum() - weight
+    return np.where(rest > 1e-9, ratio(weight @ values - weight * values, rest), 0)
 
 
 def _moments(shares: Floats, values: Floats) -> tuple[Floats, Floats]:

@@ -42,7 +42,7 @@ def survey(sample: list[Votes], consensus: Consensus) -> Survey:
     crowd = sample[0].crowd
     tally, history, habit = Tally(crowd.n_workers), History(crowd), _a_choice_of_each(crowd)
     plain = Tally(crowd.n_workers) if _lopsided(sample[0], consensus.weight) else None
-    style = Style(consensus.weight) if crowd.labels.lo.min() < SCALE else None
+    style = Style(consensus.weight + 0.02) if crowd.labels.lo.min() < SCALE else None
     for votes in Votes.blocks(crowd, sample):
         marks = consensus.marks(votes)
         tally.add(votes, **marks._asdict())

@@ -112,17 +112,10 @@ class Votes:
         np.maximum.at(choice, self.task[leading], self.choice[leading])
         return choice, most
 
-    def peer_mean(self, values: Floats, weight: Floats) -> Floats:
-        """The weighted mean of the peers' values. Without peers it is the mean over all these labels."""
-        weighted, prior = weight * values, 0.2
-        usual = weighted.sum() / max(weight.sum(), TINY)
-        mean: Floats = (others(self.task, weighted) + prior * usual) / (others(self.task, weight) + prior)
-        return mean
-
 
 def sample_of(crowd: Crowd) -> list[Votes]:
     """The first tasks: all of a small crowd, and of a large one enough to see each worker at work."""
-    most = max(400_000, len(crowd.labels) // 10)
+    most = max(400_000, len(crowd.labels) // 20)
     wanted, sample = min(max(100 * crowd.n_workers, 100_000), most), []
     for votes in Votes.blocks(crowd):
         sample.append(votes)

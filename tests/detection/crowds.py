@@ -1,0 +1,83 @@
+"""Small crowds written out in full, and simulated ones, as the engine hands them to detection."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from crowdstream import Engine
+from crowdstream.detection import detect
+from crowdstream.findings import WorkerStatus
+
+FLAGGED = (WorkerStatus.SUSPECT, WorkerStatus.INVERTED, WorkerStatus.SPAMMER)
+
+
+def engine_of(labels, *gold, method="mv"):
+    engine = Engine(method)
+    assert not engine.feed(labels)
+    for events in gold:
+        assert not engine.feed_gold(events)
+    return engine
+
+
+class Found:
+    """What `detect` says of some events, by workers' names."""
+
+    def __init__(self, labels, *gold):
+        self.crowd = engine_of(labels, *gold).project().crowd()
+        self.findings = detect(self.crowd)
+        self.status = dict(zip(self.crowd.workers, map(WorkerStatus, self.findings.status), strict=True))
+        self.flagged = {name for name, status in self.status.items() if status in FLAGGED}
+        self.kinds = {alert.kind for alert in self.findings.alerts}
+
+    def alerts(self, kind):
+        return [alert for alert in self.findings.alerts if alert.kind == kind]
+
+    def accused_of(self, kind):
+        return {alert.worker for alert in self.alerts(kind)}
+
+    def field(self, name, worker):
+        return getattr(self.findings, name)[list(self.crowd.workers).index(worker)]
+
+
+def audits(simulation, tasks):
+    return simulation.truth.filter(pl.col("task").is_in(list(tasks))).with_columns(kind=pl.lit("audit"))
+
+
+@dataclass
+class Job:
+    """Yes/no tasks that every worker labels, in order. Each fifth is gold."""
+
+    tasks: int = 200
+    yes_share: float = 0.5
+    seed: int = 0
+
+    def __post_init__(self):
+        self.rng = np.random.default_rng(self.seed)
+        self.truth = (self.rng.random(self.tasks) < self.yes_share).astype(int)
+        self.is_gold = np.arange(self.tasks) % 5 == 0
+        self.columns = {}
+
+    def answers(self, accuracy):
+        return np.where(self.rng.random(self.tasks) < accuracy, self.truth, 1 - self.truth)
+
+    def add(self, worker, **fields):
+        self.columns[worker] = {name: np.broadcast_to(v, self.tasks).tolist() for name, v in fields.items()}
+
+    def add_honest(self, count, accuracy=0.85, **fields):
+        for number in range(count):
+            self.add(f"honest{number}", label=self.answers(accuracy), **fields)
+        return self
+
+    def labels(self):
+        return [
+            {"task": f"t{task}", "worker": worker, **{name: column[task] for name, column in fields.items()}}
+            for task in range(self.tasks)
+            for worker, fields in self.columns.items()
+        ]
+
+    def gold(self):
+        return [{"task": f"t{task}", "label": int(self.truth[task])} for task in np.flatnonzero(self.is_gold)]
+
+    def found(self, *more_gold):
+        return Found(self.labels(), self.gold(), *more_gold)

@@ -1,0 +1,136 @@
+"""Catch rates and false accusations on whole crowds, simulated and real."""
+
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from crowdstream import detection
+from crowdstream.detection import votes
+from crowdstream.findings import WorkerStatus
+from crowdstream.simulation import ATTACKS, simulate
+from tests.detection.crowds import Found, audits, engine_of
+
+SHAPES = {"intervals": {}, "plain": {"intervals": False}, "five classes": {"classes": 5}}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("attack", sorted(set(ATTACKS) - {"none", "mixed"}))
+def test_attackers_are_caught_and_honest_workers_are_not(attack, shape):
+    crowd = simulate(tasks=2000, workers=50, attack=attack, seed=1, **SHAPES[shape])
+    found, attackers = Found(crowd.labels, crowd.gold), set(crowd.attackers["worker"])
+    assert found.flagged <= attackers
+    assert len(found.flagged) >= 0.9 * len(attackers)
+    assert {alert.worker for alert in found.findings.alerts} >= found.flagged
+
+
+def test_constant_looking_accuses_no_honest_worker():
+    crowd = simulate(tasks=12_000, workers=60, overlap=5, gold=400, gold_ease=2)
+    whole = Found(crowd.labels, crowd.gold).crowd
+    for end in np.geomspace(200, len(crowd.labels), 30):
+        status = detection.detect(whole.where(whole.order < whole.order.min() + end)).status
+        assert (status >= WorkerStatus.UNPROVEN).all()
+    assert (status == WorkerStatus.OK).all()
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("share", [0.4, 0.6])
+def test_only_audits_decide_between_even_camps(share, classes):
+    crowd = simulate(tasks=1500, workers=50, attack="mirror", attacker_share=share, classes=classes)
+    found = Found(crowd.labels, crowd.gold)
+    assert not found.flagged
+    assert sorted(found.alerts("audits_needed")[0].figures["camp_sizes"]) == [20, 30]
+    suggested = engine_of(crowd.labels, crowd.gold).suggest_audits(8)
+    found = Found(crowd.labels, crowd.gold, audits(crowd, (task["task"] for task in suggested)))
+    assert found.flagged == set(crowd.attackers["worker"])
+    assert "audits_needed" not in found.kinds
+    assert not found.findings.camp.any()
+
+
+def test_audits_overturn_a_clear_majority():
+    crowd = simulate(tasks=1500, workers=50, attack="mirror", attacker_share=0.8)
+    suggested = engine_of(crowd.labels, crowd.gold).suggest_audits(10)
+    found = Found(crowd.labels, crowd.gold, audits(crowd, (task["task"] for task in suggested)))
+    assert found.flagged == set(crowd.attackers["worker"])
+
+
+@pytest.mark.parametrize("attack", ["flipper", "sleeper", "bloc", "push", "lazy"])
+def test_a_majority_that_gives_itself_away_needs_no_audits(attack):
+    crowd = simulate(tasks=2000, workers=50, attack=attack, attacker_share=0.6)
+    assert Found(crowd.labels, crowd.gold).flagged == set(crowd.attackers["worker"])
+
+
+def test_teams_that_share_no_task_are_judged_apart():
+    teams = {"a": (0.2, 1), "b": (0.6, 2)}
+    crowds = {
+        name: simulate(tasks=600, workers=20, attack="mirror", attacker_share=share, seed=seed)
+        for name, (share, seed) in teams.items()
+    }
+
+    def joined(part, *columns):
+        return pl.concat(
+            getattr(c, part).with_columns((n + pl.col(*columns)).name.keep()) for n, c in crowds.items()
+        )
+
+    found = Found(joined("labels", "task", "worker"), joined("gold", "task"))
+    assert found.flagged == {f"a{name}" for name in crowds["a"].attackers["worker"]}
+    assert len(found.alerts("audits_needed")) == 1
+
+
+def test_a_crowd_larger_than_the_sample(monkeypatch):
+    monkeypatch.setattr(votes, "BLOCK_LABELS", 4096)
+    crowd = simulate(tasks=24_000, workers=200, overlap=5, gold=600, attack="mixed")
+    found = Found(crowd.labels, crowd.gold)
+    assert sum(map(len, votes.sample_of(found.crowd))) < len(crowd.labels)
+    assert found.flagged == set(crowd.attackers["worker"])
+
+
+LABEL = st.fixed_dictionaries(
+    {"task": st.integers(0, 12), "worker": st.integers(0, 5), "label": st.sampled_from("aab")},
+    optional={"confidence": st.sampled_from([0, 0.5, 0.7, 1]), "seconds": st.sampled_from([0, 1, 1e6])},
+)
+ANSWER = st.fixed_dictionaries(
+    {"task": st.integers(0, 14), "label": st.sampled_from("aac")}, optional={"kind": st.just("audit")}
+)
+
+
+@settings(max_examples=120)
+@given(st.lists(LABEL, min_size=1, max_size=70), st.lists(ANSWER, max_size=14))
+def test_any_small_crowd_gives_well_formed_findings(labels, gold):
+    found = Found(labels, gold)
+    assert found.kinds <= set(detection.KINDS)
+    assert all(json.dumps(alert.figures, allow_nan=False) for alert in found.findings.alerts)
+    assert not ((found.findings.agreement < 0) | (found.findings.agreement > 1)).any()
+
+
+def test_a_crowd_without_labels():
+    crowd = Found([], {"task": "t", "label": "cat"}).crowd
+    assert not detection.detect(crowd).alerts
+
+
+def test_every_alert_has_plain_figures_and_one_sentence():
+    crowd = simulate(attack="mixed", attacker_share=0.33, gold=30)
+    alerts = Found(crowd.labels, crowd.gold).findings.alerts
+    assert len({alert.kind for alert in alerts}) >= 9
+    for alert in alerts:
+        assert repr(json.loads(json.dumps(alert.figures, allow_nan=False))) == repr(alert.figures)
+        assert alert.sentence.endswith(".")
+        assert ". " not in alert.sentence
+
+
+def public(folder):
+    return Found(folder / "labels.csv", folder / "gold.csv")
+
+
+def test_the_public_lazy_attackers_are_flagged_for_their_confidence(shared):
+    attackers = set(pl.read_csv(shared / "crowds/lazy/attackers.csv")["worker"])
+    assert public(shared / "crowds/lazy").accused_of("gold_vs_regular_confidence") == attackers
+    assert len(public(shared / "crowds/none").flagged) <= 1
+
+
+def test_few_real_workers_are_suspect(shared):
+    for folder in (shared / "sets").iterdir():
+        assert (public(folder).findings.status == WorkerStatus.SUSPECT).mean() <= 0.02, folder.name
