@@ -22,7 +22,7 @@ from crowdstream.methods.base import Fit, Options
 def fit(crowd: Crowd, findings: Findings, options: Options) -> Fit:
     course = _course(Reader(crowd, findings))
     model = blend(solve(course), disputed=bool(findings.camp.any()))
-    return Fit(model, model.score_crowd(course.reader))
+    return Fit(model, model.score_crowd(course.reader), course.reader.former)
 
 
 def _course(reader: Reader) -> Course:

@@ -93,7 +93,8 @@ class Lesson:
     batch: Batch
     answer: Ints
     """Each task's known answer, or `NO_CLASS`."""
-    task_weight: Floats
+    frequency: Floats
+    """How much each task counts toward the class frequencies."""
     weight: Floats
     """How much each label teaches about its worker."""
     unflagged: Bools

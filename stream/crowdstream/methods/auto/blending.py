@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
 from crowdstream.crowd import NO_CLASS, Floats
-from crowdstream.methods.auto.calibration import Family, calibrate
+from crowdstream.methods.auto import likeness
+from crowdstream.methods.auto.calibration import Calibration, Family, calibrate
+from crowdstream.methods.auto.layout import Layout
 from crowdstream.methods.auto.link import Link, independence, softmax
 from crowdstream.methods.auto.model import Blend
 from crowdstream.methods.auto.orientation import Solution
 
 SAMPLE_CELLS = 50_000
+LEAN_PRIOR_TASKS = 5
 
 BASE_RATE_TASKS = 100
 """Tasks that must stand behind the class frequencies before those alone decide a task."""
@@ -21,28 +25,46 @@ DISPUTE_DOUBT = 0.3
 """While only audits can tell which of two camps is honest, no task may look settled."""
 
 
+class _Levels(NamedTuple):
+    """Each expert's and extra's evidence is read as `scale * evidence + offset`."""
+
+    scale: Floats
+    offset: Floats
+    """(table, class)."""
+
+
 def blend(solution: Solution, disputed: bool) -> Blend:
-    course, beliefs, exam = solution
-    layout = course.layout
-    family = Family(
-        np.array([expert.part for expert in layout.experts]),
-        *(len(layout.extras), beliefs[0].prior, layout.has_class_terms),
-    )
-    regular = _regular_evidence(solution)
-    levels = np.append(_levels(regular), np.ones(len(layout.extras)))
-    chosen = family.at(None)
-    if exam:
-        makers = [expert.tabulate for expert in layout.experts] + layout.extras
-        sources = beliefs + beliefs[:1] * len(layout.extras)
-        evidence = np.array([exam.evidence(*pair) for pair in zip(makers, sources, strict=True)])
-        shift = _class_shift(evidence[0], exam.weight, regular[0], beliefs[0].prior) * layout.has_class_terms
-        chosen = calibrate(family, evidence * levels[:, None, None], shift, exam.answer, np.sqrt(exam.weight))
+    course, beliefs, _ = solution
+    layout, regular = course.layout, _regular_evidence(solution)
+    levels = _levels(regular, layout)
+    chosen = _calibration(solution, levels, regular[0])
     tables = [belief.table for belief in beliefs]
     tables += [extra(beliefs[0].counts, beliefs[0].crowd) for extra in layout.extras]
-    table = reduce(np.add, map(np.multiply, chosen.weights * levels, tables))
-    base_rates = int(np.count_nonzero(course.first.task_weight)) >= BASE_RATE_TASKS
-    link = Link(chosen.gain, chosen.bend, chosen.bias, base_rates)
+    table = reduce(np.add, map(np.multiply, chosen.weights * levels.scale, tables))
+    base_rates = int(np.count_nonzero(course.first.frequency)) >= BASE_RATE_TASKS
+    bias = chosen.bias + chosen.gain * chosen.weights @ levels.offset
+    link = Link(chosen.gain, chosen.bend, bias, base_rates)
     return Blend(course.reader.voices, layout, table, link, DISPUTE_DOUBT * disputed)
+
+
+def _calibration(solution: Solution, levels: _Levels, regular: Floats) -> Calibration:
+    course, beliefs, exam = solution
+    layout, prior = course.layout, beliefs[0].prior
+    parts = np.array([expert.part for expert in layout.experts])
+    family = Family(parts, len(layout.extras), prior, layout.has_class_terms)
+    if exam is None:
+        return family.at(None)
+    evidence = [
+        exam.evidence(expert.tabulate, own) for expert, own in zip(layout.experts, beliefs, strict=True)
+    ]
+    evidence += [exam.evidence(extra, beliefs[0]) for extra in layout.extras]
+    compared = softmax(evidence[0] + prior[:, None]), exam.weight, softmax(regular + prior[:, None])
+    shift = likeness.class_shift(*compared, exam.answer) * layout.has_class_terms
+    # A task's panels share its difficulty, so together they count for more than one but less than all.
+    weight = np.sqrt(exam.weight) * likeness.fairness(*compared)
+    levelled = np.array(evidence) * levels.scale[:, None, None] + levels.offset[:, :, None]
+    weight *= likeness.impartiality(compared[0], exam.answer, exam.audit)
+    return calibrate(family, levelled, shift, exam.answer, weight)
 
 
 def _regular_evidence(solution: Solution) -> Floats:
@@ -52,30 +74,22 @@ def _regular_evidence(solution: Solution) -> Floats:
         reader, tasks = solution.course.reader, np.arange(SAMPLE_CELLS // layout.k)
         lesson = reader.lesson(tasks, *reader.crowd.labels.of_tasks(tasks))
     evidence = np.array([layout.evidence(belief.table, lesson.batch) for belief in solution.beliefs])
-    return (evidence * independence(lesson.batch))[
-        :, :, (lesson.answer == NO_CLASS) & (lesson.batch.size > 0)
-    ]
+    wanted = (lesson.answer == NO_CLASS) & (lesson.batch.size > 0)
+    sample: Floats = (evidence * independence(lesson.batch))[:, :, wanted]
+    return sample
 
 
-def _levels(evidence: Floats) -> Floats:
-    """Factors that make all experts equally loud, or silence one that opposes the first.
+def _levels(evidence: Floats, layout: Layout) -> _Levels:
+    """Makes all experts equally loud, and silences one that opposes the first.
 
-    The last expert's weights are not log-odds, so it has no say in how loud that is.
+    The sharp expert, which is last, neither speaks in log-odds nor sees that a whole crowd leans to a class.
+    So the others set the loudness, and where it draws the line between the classes.
     """
     centred = evidence - evidence.mean(axis=1, keepdims=True)
     loudness = centred.max(axis=1).sum(axis=1) + 0.1
     agrees = (centred * centred[0]).sum(axis=(1, 2)) > -1e-6
-    levels: Floats = agrees * loudness[:-1].mean() / loudness
-    return levels
-
-
-def _class_shift(exam: Floats, weight: Floats, regular: Floats, prior: Floats) -> Floats:
-    """The log ratio of each class's share in the exam and in regular work, less two standard errors."""
-    if not regular.size:
-        return np.zeros(len(prior))
-    usual = softmax(regular + prior[:, None]).sum(axis=1) + 1
-    usual /= usual.sum()
-    found, expected = softmax(exam + prior[:, None]) @ weight + 1, usual * weight.sum() + 1
-    ratio = np.log(found / expected)
-    shift: Floats = np.sign(ratio) * np.maximum(np.abs(ratio) - 2 * np.sqrt((1 - usual) / expected), 0)
-    return shift
+    scale = agrees * loudness[:-1].mean() / loudness
+    lean = scale[:, None] * centred.sum(axis=2) / (evidence.shape[2] + LEAN_PRIOR_TASKS)
+    offset = np.zeros((len(scale) + len(layout.extras), layout.k))
+    offset[len(scale) - 1] = (lean[:-1].mean(axis=0) - lean[-1]) * layout.has_class_terms
+    return _Levels(np.append(scale, np.ones(len(layout.extras))), offset)

@@ -12,7 +12,7 @@ from crowdstream.methods.auto.link import softmax
 
 # Each default, and the standard deviation of its prior. Those of the gain and the bend are of logs.
 GAIN, GAIN_SPREAD = 0.9, 0.4
-BEND, BEND_SPREAD = 3.0, 0.5
+BEND, BEND_SPREAD = 2.5, 0.5
 PRIOR_WEIGHT, PRIOR_SPREAD = 0.7, 0.25
 PART_SPREAD = 0.3
 EXTRA_SPREAD = 0.45

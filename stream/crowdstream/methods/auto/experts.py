@@ -21,6 +21,9 @@ FIRMNESS_PRIOR = 8.0
 CASELOAD_PRIOR = 60.0
 """How many labels' worth of the crowd's figure a worker starts with (for confusion: for each cell)."""
 
+SHAPE_PRIOR = 5.0
+"""The labels a cell with which the crowd's matrix starts, treating all classes alike."""
+
 CROWD_PRIOR = 12.0
 CROWD_SKILL = 0.5
 """The crowd starts with this many plain labels, from a worker who knows the answer this often."""
@@ -29,7 +32,7 @@ LEAST_VARIANCE = 0.003
 """Of firmness. Where it varies less than this, a label is taken to count in proportion to it."""
 
 SHARP = 0.1
-"""How little `sharp` damps the weights of near-perfect workers. At 1 they would be log-odds."""
+"""How little `sharp` damps the weights of near-perfect workers, with two classes. At 1 they are log-odds."""
 
 
 class Moments(NamedTuple):
@@ -101,15 +104,15 @@ def _crowd_skill(crowd: Moments, k: int) -> Floats:
     return (crowd.hits - crowd.firmness / k) / (crowd.labels * (1 - 1 / k))
 
 
-def one_number(own: Moments, crowd: Moments, k: int, damping: float = 1.0) -> Floats:
+def one_number(own: Moments, crowd: Moments, k: int, sharp: bool) -> Floats:
     """Each voice's weight, if it is as good on one class as on another."""
     usual = _line(crowd, k, _crowd_skill(crowd, k), None)
-    return _weight(_line(own, k, usual.skill, None), own, usual, crowd, k, damping)
+    return _weight(_line(own, k, usual.skill, None), own, usual, crowd, k, SHARP * 2 / k if sharp else 1.0)
 
 
 def sharp(own: Counts, crowd: Counts) -> Terms:
     """One number a worker, which lets a few who are nearly always right outvote many who are not."""
-    return Terms(slope=one_number(own.moments, crowd.moments, len(own.seen), SHARP))
+    return Terms(slope=one_number(own.moments, crowd.moments, len(own.seen), sharp=True))
 
 
 def _leaning(counts: Counts) -> tuple[Floats, Floats]:
@@ -134,7 +137,7 @@ def confusion(own: Counts, crowd: Counts) -> Terms:
     k, mine, all_of = len(own.seen), _Record.of(own), _Record.of(crowd)
     same, usual = np.eye(k)[:, :, None], all_of.right / all_of.labels
     right, wrong = mine.right + ACCURACY_PRIOR * usual, mine.wrong + ACCURACY_PRIOR * (1 - usual)
-    shape = crowd.chosen + k * np.where(same, usual, (1 - usual) / (k - 1))
+    shape = crowd.chosen + SHAPE_PRIOR * k * np.where(same, usual, (1 - usual) / (k - 1))
     expected = shape * np.where(same, right / usual, wrong / (1 - usual))
     cells = own.chosen + expected * (CONFUSION_PRIOR * k / expected.sum(axis=1, keepdims=True))
     slope, pivot = _firmness_line(mine, all_of, np.log((k - 1) * right / wrong))
@@ -164,7 +167,7 @@ class _Record(NamedTuple):
 def _firmness_line(own: _Record, crowd: _Record, log_odds: Floats) -> tuple[Floats, Floats]:
     """(slope, pivot) of the log-odds of being right against firmness, by linear discriminant.
 
-    The slope lies between flat and proportional, so a faint label is never turned against its choice.
+    The slope lies between flat and twice proportional, which bounds what a chance pattern can do.
     """
     prior = FIRMNESS_PRIOR / crowd.labels
     labels = own.labels + FIRMNESS_PRIOR
@@ -173,9 +176,9 @@ def _firmness_line(own: _Record, crowd: _Record, log_odds: Floats) -> tuple[Floa
     usual_contrast = crowd.right * crowd.wrong / crowd.labels
     contrast = own.right * own.wrong / (own.labels + 1e-9)
     gap = (own.coscatter + FIRMNESS_PRIOR * crowd.coscatter / usual_contrast) / (contrast + FIRMNESS_PRIOR)
-    steepest = log_odds / mean
-    slope = (gap + LEAST_VARIANCE * steepest) / (variance + LEAST_VARIANCE)
-    return slope.clip(np.minimum(steepest, 0), np.maximum(steepest, 0)), mean
+    proportional = log_odds / mean
+    slope = (gap + LEAST_VARIANCE * proportional) / (variance + LEAST_VARIANCE)
+    return slope.clip(np.minimum(2 * proportional, 0), np.maximum(2 * proportional, 0)), mean
 
 
 def caseload(own: Counts, crowd: Counts) -> Terms:

@@ -37,8 +37,8 @@ class Full:
     def __init__(self, k: int) -> None:
         self.k = k
         self.experts = [
-            Expert(partial(_tabulate, k, experts.biased), part=0.4),
-            Expert(partial(_tabulate, k, experts.confusion), part=0.4),
+            Expert(partial(_tabulate, k, experts.confusion), part=0.5),
+            Expert(partial(_tabulate, k, experts.biased), part=0.3),
             Expert(partial(_tabulate, k, experts.sharp), part=0.2),
         ]
         self.extras: list[Tabulate] = [partial(_tabulate, k, experts.caseload)]
@@ -62,7 +62,7 @@ class Full:
             cells[1, row] = batch.by_place(chance * lesson.firm)
         cells[:, 0] = np.maximum(lesson.totals - cells[:, 1:].sum(axis=1), 0)
         counts[-1] = lesson.squares
-        return counts, truth @ lesson.task_weight
+        return counts, truth @ lesson.frequency
 
     def moments(self, counts: Floats) -> Moments:
         return _counts(self.k, counts).moments
@@ -106,6 +106,8 @@ def _vote_shares(lesson: Lesson) -> Floats:
     k, tasks = batch.labels.n_classes, batch.labels.n_tasks
     cell = batch.labels.choice.astype(np.intp) * tasks + batch.labels.task
     votes = np.bincount(cell, lesson.votes, k * tasks).reshape(k, tasks) + 0.01
+    # Squared, so that stray dissent does not start out looking like a rare class.
+    votes *= votes
     shares: Floats = votes / votes.sum(axis=0)
     return shares
 

@@ -13,7 +13,7 @@ from crowdstream.methods.auto.batch import Lesson
 from crowdstream.methods.auto.layout import Guide, Layout
 from crowdstream.methods.auto.voices import Reader
 
-EARLY_ROUNDS = 4
+EARLY_ROUNDS = 6
 SMALL_EARLY_ROUNDS = 2
 SMALL_LABELS = 400
 

@@ -9,7 +9,7 @@ import numpy as np
 from crowdstream.crowd import NO_CLASS, Floats, Ints
 from crowdstream.methods.auto import experts
 from crowdstream.methods.auto.batch import Batch, Lesson
-from crowdstream.methods.auto.experts import CROWD_PRIOR, CROWD_SKILL, SHARP, Moments
+from crowdstream.methods.auto.experts import CROWD_PRIOR, CROWD_SKILL, Moments
 from crowdstream.methods.auto.layout import Expert, Guide, Tabulate
 from crowdstream.methods.auto.link import Link
 
@@ -25,8 +25,8 @@ class Single:
     def __init__(self, k: int) -> None:
         self.k = k
         self.experts = [
-            Expert(partial(self._weights, 1.0), part=0.3),
-            Expert(partial(self._weights, SHARP), part=0.7),
+            Expert(partial(self._weights, False), part=0.3),
+            Expert(partial(self._weights, True), part=0.7),
         ]
         self.extras: list[Tabulate] = []
         self.blank_crowd = CROWD_PRIOR * np.array([[1], [1], [CROWD_SKILL + (1 - CROWD_SKILL) / k], [1]])
@@ -71,7 +71,7 @@ class Single:
         chances: Floats = odds[cells.of_label] / batch.by_label(total)
         return chances
 
-    def _weights(self, damping: float, own: Floats, crowd: Floats) -> Floats:
+    def _weights(self, sharp: bool, own: Floats, crowd: Floats) -> Floats:
         if self.k == 1:
             return np.ones(own.shape[1])
-        return experts.one_number(Moments(*own), Moments(*crowd), self.k, damping)
+        return experts.one_number(Moments(*own), Moments(*crowd), self.k, sharp)

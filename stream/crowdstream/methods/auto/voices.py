@@ -20,10 +20,13 @@ from crowdstream.methods.auto.batch import Batch, Lesson, firmness
 ANSWER_WEIGHT = 3.0
 """A label on a task with a known answer teaches as much as this many others."""
 
+ANSWER_TASKS = 60
+"""The most that known answers count for in the class frequencies. Gold often has a mix of its own."""
+
 RARE_LABELS = 3
 """So few say next to nothing about a worker."""
 
-PROBATION_LABELS = 60
+PROBATION_LABELS = 100
 """After this many labels, a worker who turned counts for half."""
 
 
@@ -71,11 +74,16 @@ class Reader:
 
     def __init__(self, crowd: Crowd, findings: Findings) -> None:
         self.crowd = crowd
+        # One answer that everyone contradicts is more likely a bad answer than a crowd of liars.
+        answers = max(int(np.count_nonzero(crowd.answer != NO_CLASS)), 1)
+        self._answer_weight = min(ANSWER_WEIGHT, float(answers))
+        self._answer_frequency = min(self._answer_weight, ANSWER_TASKS / answers)
         self._two_faced = findings.two_faced & ~crowd.trusted
         self._turned_at = np.where(crowd.trusted, NEVER, findings.turned_at)
         self._turned = np.flatnonzero(self._turned_at != NEVER)
-        self._former = crowd.n_workers + np.cumsum(self._turned_at != NEVER)
         count = crowd.n_workers + 1 + len(self._turned)
+        self.former = np.arange(crowd.n_workers, dtype=np.int32)
+        self.former[self._turned] = np.arange(crowd.n_workers + 1, count)
         self._unflagged = np.ones(count, bool)
         self._unflagged[: crowd.n_workers] = (findings.status >= WorkerStatus.UNPROVEN) & ~self._two_faced
         group = np.full(count, NO_GROUP)
@@ -105,19 +113,19 @@ class Reader:
         voice = self._voice(rows, labels)
         batch = self.voices.batch(self._with_accepted_answers(tasks, labels), voice)
         # A lone label agrees with itself, which says nothing about its worker.
-        task_weight = np.where(answer == NO_CLASS, batch.counts > 1, ANSWER_WEIGHT)
-        weight = batch.by_label(task_weight)
+        regular, shared = answer == NO_CLASS, batch.counts > 1
+        weight = batch.by_label(np.where(regular, shared, self._answer_weight))
+        frequency = np.where(regular, shared, self._answer_frequency)
         if self._two_faced.any():
-            gold = (answer != NO_CLASS) & ~self.crowd.audit[tasks]
+            gold = ~regular & ~self.crowd.audit[tasks]
             sincere = 1.0 - (gold.repeat(batch.counts) & self._two_faced[labels.worker])
             batch, weight = replace(batch, share=batch.shared(sincere)), weight * sincere
-        return Lesson(batch, answer, task_weight, weight, self._unflagged[voice])
+        return Lesson(batch, answer, frequency, weight, self._unflagged[voice])
 
     def _voice(self, rows: slice | Ints, labels: Labels) -> Ints:
         if not len(self._turned):
             return labels.worker
-        before = self._before_turn(rows, labels) & (self._turned_at[labels.worker] != NEVER)
-        return np.where(before, self._former[labels.worker], labels.worker)
+        return np.where(self._before_turn(rows, labels), self.former[labels.worker], labels.worker)
 
     def _with_accepted_answers(self, tasks: slice | Ints, labels: Labels) -> Labels:
         if not len(self.crowd.also):
