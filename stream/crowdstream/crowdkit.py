@@ -183,7 +183,7 @@ class _Job:
         positions = np.array([scorer.classes.index(name or "1") for name in project.store.classes.names])
         shares[answer != NO_CLASS] = np.eye(len(named))[positions[answer[answer != NO_CLASS]]]
         skills = np.bincount(labels.worker, shares[labels.task, labels.choice]) / np.bincount(labels.worker)
-        rows = self._tasks.index([project.store.tasks.names[task] for task in tasks.tolist()], "task")
+        rows = self._tasks.index(project.store.tasks[tasks], "task")
         classes = self._classes.index(
             [name for name in scorer.classes if name in self._classes.objects], "label"
         )

@@ -12,6 +12,7 @@ import polars as pl
 import pytest
 
 from crowdstream import CrowdstreamError, files
+from crowdstream.files import delimited, jsontext
 from tests.files.reading import events_of
 
 ROWS = [
@@ -202,3 +203,25 @@ def test_progress_counts_the_bytes_on_disk(file):
     path, seen = file(gzip.compress(CONTAINERS["a.csv"])), []
     list(files.read(path, "labels", progress=seen.append))
     assert sum(seen) == path.stat().st_size
+
+
+@pytest.mark.parametrize(
+    ("module", "limit", "content", "message"),
+    [
+        (
+            delimited,
+            "LINE_CHARACTERS",
+            "task,worker,label\nt,w," + "x" * 200,
+            "a line is over the limit of 9",
+        ),
+        (delimited, "COLUMNS", ",".join("abcdefghij"), "10 columns is over the limit of 9"),
+        (jsontext, "CHARACTERS", "[\n" + "{},\n" * 50 + "{}]", "document is over the limit of 9"),
+        (jsontext, "KEYS", json.dumps(dict.fromkeys("abcdefghij")), "10 different keys"),
+        (jsontext, "_BLANK_CELLS", "".join(f'{{"k{n}":1}}\n' for n in range(20)), "too many for a table"),
+    ],
+    ids=lambda value: value[:15] if isinstance(value, str) else "",
+)
+def test_input_past_a_limit_is_refused(module, limit, content, message, read, monkeypatch, small_blocks):
+    monkeypatch.setattr(module, limit, 9)
+    with pytest.raises(CrowdstreamError, match=message):
+        read(content)

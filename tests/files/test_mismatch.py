@@ -21,6 +21,8 @@ def projects(labels, gold, **fields):
         ({"img/cat.png": "a"}, {"cat": "a"}, "a folder or a file extension"),
         ({"task_012": "a"}, {"12": "a"}, "a prefix or suffix"),
         ({"t1": "a", "t2": "b"}, {"a": "t1", "b": "t2"}, "swapped"),
+        ({"1": "a"}, {"1": "a", "t7": "a", "t8": "a", "t9": "a"}, "3 of the 4 gold tasks.*another job"),
+        ({"t": "a|b", "u": "b|c"}, {"t": "a|c"}, "never in just this combination"),
         ({"left": "a"}, {"right": "a"}, "another job"),
         ({"t": "cat"}, {"t": "Cat"}, "no worker used: 'Cat'.*upper and lower case"),
         ({"t": "yes", "u": "no"}, {"t": 1}, "words against 0 and 1"),

@@ -181,6 +181,26 @@ def test_a_gold_file_may_use_the_labels_names_or_its_own(header, options, read):
     assert read(f"{header}\nt1,cat\n", stream="gold", **options).answers == {"t1": "cat"}
 
 
+def test_a_gold_file_whose_columns_are_given_by_position_has_no_header(read):
+    with pytest.raises(CrowdstreamError, match="by position"):
+        read("t1,cat\nt2,dog\n", stream="gold")
+    got = read("t1,cat\nt2,dog\n", stream="gold", gold_file_task="1", gold_file_label="2")
+    assert got.answers == {"t1": "cat", "t2": "dog"}
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "warning"),
+    [
+        ("task,worker,label,Gold\nt,w,x,x\n", {}, "--gold-column Gold"),
+        ("t,w,x\nu,w,x\n", {"task_column": "1", "worker_column": "2", "label_column": "3"}, "--no-header"),
+        ("HITId,WorkerId,Answer.q\nh,w,x\n", {"stream": "gold"}, "no known answers"),
+    ],
+)
+def test_a_likely_slip_gets_a_warning(content, options, warning, read, caplog):
+    read(content, **options)
+    assert warning in caplog.text
+
+
 def test_an_unclear_gold_file_names_its_option(read):
     with pytest.raises(CrowdstreamError, match="--gold-file-label answer"):
         read("task,answer\nt1,cat\n", stream="gold")

@@ -8,30 +8,30 @@ import re
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from itertools import chain
-from typing import IO, TYPE_CHECKING
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from crowdstream.files import origin as sizes
 from crowdstream.files.header import find_header
 from crowdstream.files.origin import Origin
 from crowdstream.files.sheet import LINE, SAMPLE_ROWS, Sheet, fold
-from crowdstream.files.source import whole_lines, wrong_encoding
+from crowdstream.files.source import Text, wrong_encoding
 
 if TYPE_CHECKING:
     from _csv import Reader
 
-CELL_CHARACTERS = 16 << 20
+LINE_CHARACTERS = 16 << 20
 COLUMNS = 100_000
 _BLOCK_CELLS = 4_000_000
 _BLANK = re.compile(r'[\s,;|"]*')
 
 
-def read_delimited(first: str, text: IO[str], origin: Origin, known: Set[str]) -> Sheet | None:
-    """`first` is the block already taken from `text`. None if there are only blank rows."""
-    csv.field_size_limit(max(csv.field_size_limit(), CELL_CHARACTERS))
+def read_delimited(text: Text, origin: Origin, known: Set[str]) -> Sheet | None:
+    """None if there are only blank rows."""
+    first = text.block(LINE_CHARACTERS)
+    csv.field_size_limit(max(csv.field_size_limit(), LINE_CHARACTERS))
     _encoded(first, 1, origin)
-    if _BLANK.fullmatch(first) and not text.read(1):
+    if _BLANK.fullmatch(first) and not text.line(LINE_CHARACTERS):
         return None
     header = find_header(first, known, origin.options)
     if header is None:
@@ -65,7 +65,7 @@ def _encoded(block: str, line: int, origin: Origin) -> bytes:
 @dataclass
 class _Parser:
     origin: Origin
-    text: IO[str]
+    text: Text
     separator: str
     names: list[str]
     surely_headed: bool
@@ -82,7 +82,7 @@ class _Parser:
             regular = self._regular(block)
             for frame in self._irregular(block) if regular is None else [regular]:
                 yield self._without_filler(frame)
-            if not (block := whole_lines(self.text, sizes.BLOCK_CHARACTERS)):
+            if not (block := self.text.block(LINE_CHARACTERS)):
                 return
 
     def _regular(self, block: str) -> pl.DataFrame | None:
@@ -151,7 +151,7 @@ class _Parser:
 
     def _lines(self, lines: list[str], start: int) -> Iterator[str]:
         yield from map(lines.__getitem__, range(start, len(lines)))
-        while line := self.text.readline():
+        while line := self.text.line(LINE_CHARACTERS):
             _encoded(line, self.line + len(lines), self.origin)
             lines.append(line)
             yield line
@@ -165,7 +165,7 @@ class _Parser:
         except csv.Error as error:
             if "field limit" in str(error):
                 self.origin.reject(
-                    number, f"a cell is over the limit of {CELL_CHARACTERS:,} characters", "too_large"
+                    number, f"a cell is over the limit of {LINE_CHARACTERS:,} characters", "too_large"
                 )
             elif self.separator == "\t":  # Many programs write TSV with no quoting at all.
                 return line.removesuffix("\n").split("\t")

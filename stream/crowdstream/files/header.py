@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import csv
+from bisect import bisect
 from collections import Counter
 from collections.abc import Set
 from contextlib import suppress
-from itertools import chain
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from crowdstream.files.options import ReadOptions
@@ -14,6 +15,7 @@ from crowdstream.files.sheet import fold
 
 SEPARATORS = ",\t;|"
 _LINES = 60
+_CHARACTERS = 1 << 20
 
 
 class Header(NamedTuple):
@@ -28,6 +30,7 @@ def find_header(text: str, known: Set[str], options: ReadOptions) -> Header | No
     """The row with the most `known` names, or else the first that is as wide as most rows."""
     lines = [f"{line}\n" for line in text.lstrip("\n").split("\n", _LINES)[:_LINES]]
     above = len(text) - len(text.lstrip("\n"))
+    lines = lines[: max(2, bisect(list(accumulate(map(len, lines))), _CHARACTERS))]
     marks = options.separator or SEPARATORS
     tables = [_rows(lines, above, mark) for mark in marks]
     if not any(tables):
@@ -53,14 +56,14 @@ def _rows(lines: list[str], above: int, separator: str) -> list[Header]:
     rows, done = [], above
     with suppress(csv.Error):
         for cells in reader:
-            if any(cell.strip() for cell in cells):
-                rows.append(Header(separator, [c.strip() for c in cells], done + 1, above + reader.line_num))
+            if any(names := list(map(str.strip, cells))):
+                rows.append(Header(separator, names, done + 1, above + reader.line_num))
             done = above + reader.line_num
     return rows
 
 
 def _familiar(row: Header, known: Set[str]) -> int:
-    return len({fold(name) for name in row.names} & known)
+    return len({fold(name) for name in set(row.names)} & known)
 
 
 def _usual_width(rows: list[Header]) -> int:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import compress
-from typing import IO, Any, NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import msgspec
 import polars as pl
@@ -16,12 +16,15 @@ from crowdstream.files import origin as sizes
 from crowdstream.files.frames import as_text, text_series
 from crowdstream.files.origin import Origin
 from crowdstream.files.sheet import LINE, SAMPLE_ROWS, Sheet
-from crowdstream.files.source import whole_lines
+from crowdstream.files.source import Text
 
 UNREADABLE = (ValueError, RecursionError)
 OPENING = re.compile(r'\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$')
 """How JSON that holds objects begins."""
+CHARACTERS = 1 << 30
+"""The most in one line or document, which is held whole."""
 KEYS = 10_000
+_BLANK_CELLS = 20_000_000
 
 _ITEMS = msgspec.json.Decoder(list[msgspec.Raw]).decode
 _OBJECT = msgspec.json.Decoder(dict[str, Any]).decode
@@ -48,9 +51,13 @@ class Records(NamedTuple):
                 yield _OBJECT(body)
 
 
-def read_records(first: str, text: IO[str], origin: Origin) -> Iterator[Records]:
-    """`first` is the block already taken from `text`."""
-    blocks = _document(_bytes(first + text.read()), origin) if _is_document(first) else _lines(first, text)
+def read_records(text: Text, origin: Origin) -> Iterator[Records]:
+    first = text.block(CHARACTERS)
+    blocks = (
+        _document(_bytes(first + text.rest(CHARACTERS)), origin)
+        if _is_document(first)
+        else _lines(first, text)
+    )
     for records in blocks:
         size, step = len(records.bodies), sizes.TABLE_ROWS
         if size > step:
@@ -78,7 +85,7 @@ def _is_document(text: str) -> bool:
     return False
 
 
-def _lines(block: str, text: IO[str]) -> Iterator[Records]:
+def _lines(block: str, text: Text) -> Iterator[Records]:
     line = 1
     while block:
         data = _bytes(block)
@@ -88,7 +95,7 @@ def _lines(block: str, text: IO[str]) -> Iterator[Records]:
         if not data.startswith(b"{") or data.count(b"\n{") < len(bodies) - 1:
             records = _unpacked(records)
         yield records
-        block = whole_lines(text, sizes.BLOCK_CHARACTERS)
+        block = text.block(CHARACTERS)
 
 
 def _unpacked(records: Records) -> Records:
@@ -132,36 +139,36 @@ def _document(data: bytes, origin: Origin) -> Iterator[Records]:
 def as_sheet(blocks: Iterator[Records], origin: Origin) -> Sheet:
     """A column for each key of the objects. Every record is read first, since any may bring a new key."""
     keys: dict[str, str] = {}
-    frames = [_frame(records, keys, origin) for records in blocks]
+    frames, height, filled = [], 0, 0
+    for records in blocks:
+        rows, lines = _objects(records, origin)
+        names = dict.fromkeys(chain.from_iterable(rows))
+        for name in names:
+            keys.setdefault(name, str(len(keys)))
+        height, filled = height + len(rows), filled + sum(map(len, rows))
+        if len(keys) > KEYS or height * len(keys) > _BLANK_CELLS + 10 * filled:
+            raise origin.error(
+                f"the objects have {len(keys):,} different keys, too many for a table of {height:,} rows"
+            )
+        columns = [_column([row.get(name) for row in rows]).alias(keys[name]) for name in names]
+        frames.append(pl.DataFrame([*columns, pl.Series(LINE, lines, pl.Int64)]))
     whole = pl.concat(frames, how="diagonal")
     return Sheet(origin, list(keys), lambda _: iter([whole]), lambda: whole.head(SAMPLE_ROWS))
 
 
-def _frame(records: Records, keys: dict[str, str], origin: Origin) -> pl.DataFrame:
-    objects = [
-        decode_object(body, line, origin) for body, line in zip(records.bodies, records.lines, strict=True)
-    ]
-    rows = [row for row in objects if row is not None]
-    names = dict.fromkeys(name for row in rows for name in row)
-    for name in names:
-        keys.setdefault(name, str(len(keys)))
-    if len(keys) > KEYS:
-        raise origin.error(f"the objects have more than the limit of {KEYS:,} different keys")
-    columns = [_column([row.get(name) for row in rows]).alias(keys[name]) for name in names]
-    lines = list(compress(records.lines, (row is not None for row in objects)))
-    return pl.DataFrame([*columns, pl.Series(LINE, lines, pl.Int64)])
+def _objects(records: Records, origin: Origin) -> tuple[list[dict[str, Any]], list[int]]:
+    """With their lines. A rejection never quotes its record, which can hold secrets."""
+    rows, lines = [], []
+    for body, line in zip(records.bodies, records.lines, strict=True):
+        try:
+            rows.append(_OBJECT(body))
+            lines.append(line)
+        except UNREADABLE:
+            origin.reject(line, "not a valid JSON object")
+    return rows, lines
 
 
 def _column(cells: list[Any]) -> pl.Series:
     if set(map(type, cells)) <= {float, type(None)}:
         return as_text(pl.Series(cells, dtype=pl.Float64))
     return text_series(cells)
-
-
-def decode_object(body: bytes, line: int, origin: Origin) -> dict[str, Any] | None:
-    """None if it is rejected. The reason never quotes the record, which can hold secrets."""
-    try:
-        return _OBJECT(body)
-    except UNREADABLE:
-        origin.reject(line, "not a valid JSON object")
-        return None

@@ -166,7 +166,12 @@ def unclear(sheet: Sheet, options: Mapping[str, str], taken: Collection[Key] = (
         if "worker" in options:
             advice.append("if each column is a worker, pass --format wide")
     if sheet.separator and not taken and sheet.origin.options.header is None:
-        advice.append("if the first row is data, pass --no-header and name columns by number")
+        how = (
+            "name them by position"
+            if sheet.origin.stream == "gold"
+            else "pass --no-header and name them by position"
+        )
+        advice.append(f"if the first row is data, {how}")
     what = " or the ".join(options)
     return sheet.origin.error(
         f"cannot tell which column is the {what}. The columns are {listed(sheet.header)}. {'; '.join(advice)}"

@@ -6,14 +6,18 @@ The last two are what a topic held, so they are read as strictly as the service 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
 import msgspec
+import numpy as np
+import polars as pl
 
+from crowdstream.crowd import Floats
 from crowdstream.events.messages import parse_messages
-from crowdstream.events.table import Stream, Table, is_missing
+from crowdstream.events.table import Stream, Table, is_missing, plain
 from crowdstream.files.answers import BELIEFS, Answers
 from crowdstream.files.frames import text_series
 from crowdstream.files.jsontext import UNREADABLE, Records
@@ -43,25 +47,33 @@ class _Dumped(msgspec.Struct, gc=False):
 
 def read_events(blocks: Iterable[Records], origin: Origin) -> Iterator[Table]:
     answers = Answers(origin)
-    for number, records in enumerate(blocks):
+    for records in blocks:
         table = parse_messages(origin.stream, records.bodies, partial(records.place, origin)).table
-        for field in BELIEFS:
-            if number == 0 and isinstance(cells := table.columns.get(field), list):
-                answers.beliefs(field, text_series(cells[:SAMPLE_ROWS]))  # Refuses sliders without a scale.
-        times = table.columns.get("time")
-        spelled = isinstance(times, list) and str in set(map(type, times))
-        yield _converted(table, answers, origin, ["time"] * spelled)
+        columns = _on_scale(table, answers, origin)
+        if "time" in columns:
+            columns["time"] = answers.column("time", _series(columns["time"]))
+        yield replace(table, columns=columns)
 
 
-def _converted(table: Table, answers: Answers, origin: Origin, fields: list[str]) -> Table:
-    """With these fields read as a table's cells are, and the beliefs too if they have a scale."""
+def _on_scale(table: Table, answers: Answers, origin: Origin) -> dict[str, Any]:
+    """The columns, with any beliefs brought to the scale from 0 to 1."""
     columns: dict[str, Any] = dict(table.columns)
-    if origin.options.scale is not None and table.stream == "labels":
-        if "label" in columns and not set(BELIEFS) & set(columns):
-            columns["p"] = columns.pop("label")
-        fields = [*fields, *(field for field in BELIEFS if field in columns)]
-    columns |= {field: answers.column(field, text_series(columns[field])) for field in fields}
-    return replace(table, columns=columns)
+    scaled = origin.options.scale is not None
+    if scaled and table.stream == "labels" and "label" in columns and not set(BELIEFS) & set(columns):
+        columns["p"] = columns.pop("label")
+    for field in filter(columns.__contains__, BELIEFS):
+        if scaled:
+            columns[field] = answers.column(field, _series(columns[field]))
+        else:
+            answers.beliefs(field, _series(columns[field][:SAMPLE_ROWS]))  # Refuses sliders.
+    return columns
+
+
+def _series(cells: list[Any] | Floats) -> pl.Series:
+    if isinstance(cells, list) and set(map(type, cells)) <= {int, float, type(None)}:
+        with suppress(OverflowError):
+            cells = np.array(cells, np.float64)
+    return text_series(cells) if isinstance(cells, list) else pl.Series(cells, nan_to_null=True)
 
 
 def read_recording(blocks: Iterable[Records], origin: Origin) -> Iterator[Table]:
@@ -99,7 +111,7 @@ def read_kcat(blocks: Iterable[Records], origin: Origin) -> Iterator[Table]:
         for stream in _STREAMS:
             chosen = {row: message for row, message in dumped if _stream_of(message.topic, origin) == stream}
             table = _payloads(stream, list(chosen.values()), records.take(list(chosen)), origin)
-            yield _converted(table, answers, origin, [])
+            yield replace(table, columns=_on_scale(table, answers, origin))
 
 
 def _stream_of(topic: str, origin: Origin) -> Stream:
@@ -110,7 +122,7 @@ def _payloads(stream: Stream, messages: list[_Dumped], records: Records, origin:
     table, source, _ = parse_messages(
         stream, [_body(m.payload) for m in messages], partial(records.place, origin)
     )
-    own: Any = table.columns.get("time", [None] * table.size)
+    own = plain(table.columns.get("time", [None] * table.size))
     stamps = [messages[number].ts for number in source.tolist()]
     # Kafka gives -1 for a message without a timestamp.
     times = [ts if is_missing(time) and ts != -1 else time for time, ts in zip(own, stamps, strict=True)]

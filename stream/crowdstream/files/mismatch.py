@@ -39,6 +39,7 @@ _TASK_SLIPS: _Slips = {
 }
 _CLASS_SLIPS: _Slips = {**_SLIPS, "words against 0 and 1": lambda name: _YES_NO.get(name.lower(), name)}
 _SEARCHED_TASKS = 200_000
+_SHAPED_TASKS = 10_000
 
 
 def gold_warnings(projects: Sequence[Project]) -> list[str]:
@@ -87,24 +88,37 @@ def mismatches(what: str, known: Known, projects: Sequence[Project]) -> list[str
 def _sentences(what: str, answers: Mapping[str, Sequence[str]], project: Project) -> Iterator[str]:
     store, log = project.store, project.store.log.view()
     has_label = _used(log.task, len(store.tasks))
-    unmatched = [
-        task for task in answers if task not in store.tasks.codes or not has_label[store.tasks.codes[task]]
-    ]
+    codes = store.tasks.find(list(answers))
+    unmatched = list(compress(answers, (~np.append(has_label, False)[codes]).tolist()))
     named = sorted({name for accepted in answers.values() for name in accepted})
     used = class_list(list(compress(store.classes.names, _used(log.label, len(store.classes)).tolist())))
     if set(answers) <= set(used) and set(named).isdisjoint(used) and len(unmatched) == len(answers):
         yield f"The {what} matches no labelled task. Its task and label columns seem to be swapped."
         return
     if unmatched:
-        tasks = list(compress(store.tasks.names, has_label[:_SEARCHED_TASKS].tolist()))
-        if len(unmatched) == len(answers):
-            cause = _slip(what, unmatched, tasks, _TASK_SLIPS) or _other_ids(what, unmatched, tasks)
-            yield f"The {what} matches no labelled task. {cause}"
-        elif slip := _slip(what, unmatched, tasks, _SLIPS):
-            yield f"{len(unmatched):,} of the {len(answers):,} {what} tasks match no labelled task. {slip}"
+        tasks = store.tasks[has_label.nonzero()[0][:_SEARCHED_TASKS]]
+        yield from _about_tasks(what, unmatched, len(answers), tasks)
     if unused := sorted(set(named) - set(used)):
         cause = _slip(what, unused, used, _CLASS_SLIPS) or _other_classes(what, named, used)
         yield f"The {what} names classes that no worker used: {listed(unused, 3)}. {cause}"
+
+
+def _about_tasks(what: str, strays: list[str], total: int, tasks: list[str]) -> Iterator[str]:
+    """Some answers are for tasks that nobody has labelled yet, so a few strays alone are no sign."""
+    if len(strays) == total:
+        cause = _slip(what, strays, tasks, _TASK_SLIPS) or _other_ids(what, strays, tasks)
+        yield f"The {what} matches no labelled task. {cause}"
+        return
+    some = f"{len(strays):,} of the {total:,} {what} tasks match no labelled task."
+    if slip := _slip(what, strays, tasks, _SLIPS):
+        yield f"{some} {slip}"
+    elif len(strays) > 2 and _shapes(strays).isdisjoint(_shapes(tasks)):
+        yield f"{some} {_slip(what, strays, tasks, _TASK_SLIPS) or _other_ids(what, strays, tasks)}"
+
+
+def _shapes(ids: list[str]) -> set[str]:
+    """`t12` and `t7` have one shape, and `12` another."""
+    return {re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", name)) for name in ids[:_SHAPED_TASKS]}
 
 
 def _used(codes: Ints, size: int) -> Bools:
@@ -133,6 +147,9 @@ def _other_ids(what: str, strays: list[str], tasks: list[str]) -> str:
 
 
 def _other_classes(what: str, named: list[str], used: list[str]) -> str:
+    choices = {choice for name in used for choice in name.split("|")}
+    if choices != set(used) and all(set(name.split("|")) <= choices for name in named):
+        return "Workers made these choices, but never in just this combination."
     theirs = f"Workers used {listed(used, 3)}"
     if all(re.fullmatch("-?[0-9]+", name) for name in named + used):
         for shift in (1, -1):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from crowdstream.errors import CrowdstreamError
@@ -67,6 +67,11 @@ class ReadOptions:
             io.TextIOWrapper(io.BytesIO(), self.encoding)
         except LookupError:
             raise CrowdstreamError(f"--encoding {self.encoding!r} is not a text encoding") from None
+
+    def for_gold(self) -> ReadOptions:
+        """A gold file has a shape of its own. It has no header if its columns are given by position."""
+        by_position = all(str(name).isdecimal() for name in (self.gold_file_task, self.gold_file_label))
+        return replace(self, format=None, separator=None, header=False if by_position else None)
 
     def columns(self) -> dict[str, str]:
         """The columns that were named, by field."""

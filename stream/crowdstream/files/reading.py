@@ -4,24 +4,24 @@ from __future__ import annotations
 
 import io
 import os
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import PurePath
-from typing import IO, Any
+from typing import Any
 
 from crowdstream.errors import CrowdstreamError
 from crowdstream.events.coded import Coded
 from crowdstream.events.table import Stream, Table, is_missing
 from crowdstream.files import formats, jsontext, messages
-from crowdstream.files import origin as sizes
 from crowdstream.files.delimited import read_delimited
 from crowdstream.files.formats import table as plain
 from crowdstream.files.frames import read_frame, read_parquet
 from crowdstream.files.options import ReadOptions
 from crowdstream.files.origin import Origin, listed, log
 from crowdstream.files.sheet import Sheet, fold
-from crowdstream.files.source import STANDARD_INPUT, Progress, opened, whole_lines, wrong_encoding
+from crowdstream.files.source import STANDARD_INPUT, Progress, Text, opened, wrong_encoding
 
 KCAT = "kcat"
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
@@ -45,7 +45,7 @@ def read(
             f"there is no format {options.format!r}; choose from {', '.join(format_names())}"
         )
     if stream == "gold":
-        options = replace(options, format=None, header=None, separator=None)
+        options = options.for_gold()
     if isinstance(source, str | os.PathLike):
         path = os.fsdecode(source)
         name = "standard input" if path == STANDARD_INPUT else path.encode(errors="replace").decode()
@@ -54,11 +54,20 @@ def read(
     else:
         origin = Origin(f"the {stream} frame", stream, options, is_file=False, unit="row")
         tables = _read_sheet(read_frame(source, origin))
-    for table in chain(tables, [Table(stream, 0, {}, origin.place)]):
-        if stream == "labels" or table.stream == "gold":
+    yield from _finished(tables, origin)
+
+
+def _finished(tables: Iterator[Table], origin: Origin) -> Iterator[Table]:
+    """Those that were asked for, with their project, and with the input that made no row."""
+    sizes: Counter[str] = Counter()
+    for table in chain(tables, [Table(origin.stream, 0, {}, origin.place)]):
+        sizes[table.stream] += table.size
+        if origin.stream == "labels" or table.stream == "gold":
             rejected, origin.rejected = origin.rejected + table.rejected, []
             if table.size or rejected:
-                yield replace(_in_project(table, options.project), rejected=rejected)
+                yield replace(_in_project(table, origin.options.project), rejected=rejected)
+    if origin.stream == "gold" and sizes["labels"] and not sizes["gold"]:
+        origin.warn("it holds workers' labels, and no known answers")
 
 
 def _in_project(table: Table, project: str | None) -> Table:
@@ -75,16 +84,15 @@ def _read_file(path: str, origin: Origin, progress: Progress | None) -> Iterator
         if data.peek(5).startswith(b"PAR1\x15") or ".parquet" in PurePath(path.lower()).suffixes[-1:]:
             yield from _read_sheet(read_parquet(data.read(), origin))
             return
-        text = io.TextIOWrapper(data, origin.options.encoding, "surrogateescape")
-        first = whole_lines(text, sizes.BLOCK_CHARACTERS)
-        if "\0" in first[:4]:
+        text = Text(io.TextIOWrapper(data, origin.options.encoding, "surrogateescape"), origin)
+        if "\0" in text.head[:4]:
             raise origin.error(wrong_encoding(origin))
         if (
-            jsontext.OPENING.match(first)
+            jsontext.OPENING.match(text.head)
             or PurePath(path.lower().removesuffix(".gz")).suffix in _JSON_SUFFIXES
         ):
-            yield from _read_json(first, text, origin)
-        elif sheet := read_delimited(first, text, origin, _known_names(origin.options)):
+            yield from _read_json(text, origin)
+        elif sheet := read_delimited(text, origin, _known_names(origin.options)):
             yield from _read_sheet(sheet)
 
 
@@ -94,8 +102,8 @@ def _known_names(options: ReadOptions) -> set[str]:
     return {fold(name) for name in chain(marks, named) if not name.isdigit()} - {""}
 
 
-def _read_json(first: str, text: IO[str], origin: Origin) -> Iterator[Table]:
-    blocks = jsontext.read_records(first, text, origin)
+def _read_json(text: Text, origin: Origin) -> Iterator[Table]:
+    blocks = jsontext.read_records(text, origin)
     head = next(blocks, None)
     if head is None:
         return

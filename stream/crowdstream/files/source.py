@@ -11,12 +11,14 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any
 
+from crowdstream.files import origin as sizes
 from crowdstream.files.origin import Origin
 
 STANDARD_INPUT = "-"
 Progress = Callable[[int], object]
 """Told how many more bytes of the source have been read."""
 
+_HEAD_CHARACTERS = 4096
 _REFUSED = {
     b"PK\x03\x04": "is a zip archive or an Excel workbook; unpack it, or save the sheet as CSV",
     b"\xd0\xcf\x11\xe0": "is an Excel workbook; save the sheet as CSV",
@@ -66,7 +68,29 @@ def wrong_encoding(origin: Origin) -> str:
     return f"this is not {name} text; name its encoding, as in --encoding cp1252 or --encoding utf-16"
 
 
-def whole_lines(text: IO[str], characters: int) -> str:
-    """The next block of text, up to the end of a line."""
-    block = text.read(characters)
-    return block if block.endswith("\n") else block + text.readline()
+class Text:
+    """A text file taken in blocks of whole lines. A line, or the rest of the file, can be only so long."""
+
+    def __init__(self, file: IO[str], origin: Origin) -> None:
+        self._file, self._origin = file, origin
+        self.head = self._ahead = file.read(min(_HEAD_CHARACTERS, sizes.BLOCK_CHARACTERS))
+
+    def block(self, longest: int) -> str:
+        """Empty at the end of the file."""
+        block, self._ahead = self._ahead + self._file.read(sizes.BLOCK_CHARACTERS - len(self._ahead)), ""
+        return block if block.endswith("\n") else block + self.line(longest)
+
+    def line(self, longest: int) -> str:
+        return self._within(self._file.readline(longest + 1), longest, "a line")
+
+    def rest(self, longest: int) -> str:
+        parts, size = [], 0
+        while size <= longest and (part := self._file.read(sizes.BLOCK_CHARACTERS)):
+            parts.append(part)
+            size += len(part)
+        return self._within("".join(parts), longest, "the JSON document")
+
+    def _within(self, text: str, longest: int, what: str) -> str:
+        if len(text) > longest:
+            raise self._origin.error(f"{what} is over the limit of {longest:,} characters")
+        return text

@@ -60,7 +60,7 @@ def tables(responses: Iterable[Response], origin: Origin, offered: Iterable[str]
     if not names and origin.options.question not in (None, ALL_QUESTIONS):
         names = [origin.options.question]
     asked = {name: layout.project_of(origin, name) for name in layout.choose(origin, names)}
-    if asked:
+    if asked and origin.is_file:
         log.info("%s: reading the answers to %s", origin.name, listed(asked))
     rows = [row for response in every for row in _rows(response, asked)]
     fields = dict.fromkeys(name for row in rows for name in row if name not in (LINE, "expert"))

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator, Set
 
 from crowdstream.events.table import FIELDS, Table
 from crowdstream.files import layout
 from crowdstream.files.answers import Answers
-from crowdstream.files.origin import Origin
+from crowdstream.files.origin import Origin, listed, log
 from crowdstream.files.sheet import Fields, Key, Sheet, fold
 
 _OTHER_NAMES: dict[str, dict[str, tuple[str, ...]]] = {
@@ -32,7 +33,21 @@ def read(sheet: Sheet) -> Iterator[Table]:
         return answers.gold(sheet.select(_gold_fields(sheet)))
     named = sheet.origin.options.columns()
     own = {field: _own(sheet, field) for field in FIELDS["labels"] if field not in named}
-    return answers.labels(sheet.select(*layout.readings(sheet, own)))
+    readings = layout.readings(sheet, own)
+    _tell(sheet, {key for fields in readings for key in fields.values() if isinstance(key, str)})
+    return answers.labels(sheet.select(*readings))
+
+
+def _tell(sheet: Sheet, taken: Set[Key]) -> None:
+    origin, task = sheet.origin, sheet.origin.options.task_column
+    unread = [sheet.title(key) for key in sheet.keys if key not in taken and sheet.title(key)]
+    if unread:
+        log.info("%s: left unread: %s", origin.name, listed(unread, 8))
+    for name in unread:
+        if fold(name) in map(fold, _OTHER_NAMES["gold"]["label"]) and origin.options.gold_column is None:
+            origin.warn(f"{name!r} is not read; if it holds gold, pass --gold-column {shlex.quote(name)}")
+    if sheet.separator and origin.options.header is None and str(task).isdecimal():
+        origin.warn(f"took line {sheet.header_line} to be the header; if it is data, pass --no-header")
 
 
 def are_events(keys: Set[str], origin: Origin) -> bool:
