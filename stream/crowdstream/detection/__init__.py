@@ -4,7 +4,7 @@
 
 1. On a sample, learn whom to count as peers (`consensus`), minding that there may be rival `camps`.
 2. In one pass over all labels, `survey` each worker's skill, `style`, `drift` and `speed`.
-3. Weigh that evidence (`hypotheses`, `verdicts`), look for `collusion`, and write the `alerts`.
+3. Weigh that evidence (`hypotheses`, `charges`), look for `collusion`, and write the `alerts`.
 4. Check the `gold` itself against the workers who are left.
 """
 
@@ -15,14 +15,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from crowdstream.crowd import Bools, Crowd, Floats
-from crowdstream.detection import camps, collusion, gold, verdicts
+from crowdstream.detection import camps, collusion, gold
 from crowdstream.detection.alerts import Writer
+from crowdstream.detection.charges import Charges, weigh
 from crowdstream.detection.collusion import Rings
-from crowdstream.detection.consensus import Consensus, answer_chance, measure, weight_of
+from crowdstream.detection.consensus import NO_SKILL, Consensus, answer_chance, measure, weight_of
 from crowdstream.detection.field import Field
 from crowdstream.detection.hypotheses import Kind
+from crowdstream.detection.pairs import Standing
 from crowdstream.detection.survey import Survey, survey
-from crowdstream.detection.verdicts import Charges
 from crowdstream.detection.votes import Votes, ratio, sample_of
 from crowdstream.findings import NEVER, NO_GROUP, Finding, Findings, WorkerStatus
 
@@ -62,9 +63,10 @@ def detect(crowd: Crowd) -> Findings:
     status = np.where(crowd.trusted, WorkerStatus.OK, charges.status(rings)).astype(np.int8)
     alerts = [*Writer(crowd, seen, charges, rings).alerts(), *(d.alert(crowd) for d in disputes if d.firm)]
     alerts += _gold_alerts(sample, weight * (status >= WorkerStatus.UNPROVEN))
+    doubted = undecided & (skill < NO_SKILL)
     return Findings(
         status=status,
-        two_faced=(charges.likely_two_faced | (undecided & (camp <= 0) & (skill < 0.3))) & ~crowd.trusted,
+        two_faced=(charges.likely_two_faced | doubted) & ~crowd.trusted,
         turned_at=np.where(charges.turned & ~crowd.trusted, seen.turns.order, NEVER).astype(np.int32),
         group=np.where(crowd.trusted, NO_GROUP, rings.group).astype(np.int32),
         agreement=seen.agreement.astype(np.float32),
@@ -102,22 +104,21 @@ def _examine(
     """Survey and weigh; and once more without them, if those found wanting had much of a say."""
     say = weight_of(skill)
     seen = survey(field.sample, Consensus(say, chance))
-    charges = verdicts.weigh(seen, undecided)
+    charges = weigh(seen, undecided)
     rings = _rings(field, seen, charges, skill, undecided)
     weight = say * charges.chances[:, Kind.HONEST] * ~(seen.turns.dropped | rings.accused)
     kept = ratio(weight @ seen.labels[:, 0], say @ seen.labels[:, 0])
     if LEAST_SAY_KEPT < kept < 1 - MOST_SAY_OF_ACCUSED:
         seen = survey(field.sample, Consensus(weight, chance))
-        charges = verdicts.weigh(seen, undecided)
+        charges = weigh(seen, undecided)
     return seen, charges, rings, weight
 
 
 def _rings(field: Field, seen: Survey, charges: Charges, skill: Floats, undecided: Bools) -> Rings:
     asked, guess = seen.labels[:, 1], 1 / max(field.sample[0].n_classes, 2)
     gold_kappa = (asked * (seen.right - guess) / (1 - guess) + 3 * 0.85) / (asked + 3)
-    standing = collusion.Standing(gold_kappa, charges.chances[:, Kind.TRAITOR] > 0.5)
-    seeds = [1.0 * (skill < 0.35), weight_of(skill) ** 4]
-    return collusion.find(field, standing, seeds, ~undecided)
+    standing = Standing(gold_kappa, charges.chances[:, Kind.TRAITOR] > 0.5)
+    return collusion.find(field, standing, skill, ~undecided)
 
 
 def _gold_alerts(sample: list[Votes], weight: Floats) -> Iterator[Finding]:

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from crowdstream.crowd import Bools, Crowd
+from crowdstream.detection.charges import Charges
 from crowdstream.detection.collusion import Rings
 from crowdstream.detection.hypotheses import Kind
 from crowdstream.detection.survey import Survey
-from crowdstream.detection.verdicts import Charges
 from crowdstream.findings import NO_GROUP, Finding
 
 MOST_NAMED = 100

@@ -14,7 +14,7 @@ import numpy as np
 
 from crowdstream.crowd import NO_CLASS, Bools, Crowd, Floats, Ints
 from crowdstream.detection import style
-from crowdstream.detection.consensus import Skill
+from crowdstream.detection.consensus import NO_SKILL, Skill
 from crowdstream.detection.field import Field
 from crowdstream.detection.votes import TINY, Votes, others, ratio, totals
 from crowdstream.findings import Finding
@@ -71,6 +71,8 @@ class Dispute:
 
 def disputes(whole: Field, skill: Floats, gold: Skill) -> Iterator[Dispute]:
     """Camps are sought between the workers with and without `skill`, then along the deepest split."""
+    if whole.small and np.mean(skill < NO_SKILL) < 0.2:
+        return
     for team, field in whole.teams():
         if dispute := _dispute_in(field, team, skill, gold):
             yield dispute
@@ -90,7 +92,7 @@ def _dispute_in(field: Field, team: Bools, skill: Floats, gold: Skill) -> Disput
 
 
 def _rough_splits(field: Field, skill: Floats) -> Iterator[Ints]:
-    yield np.where(skill < 0.3, -1, 1)
+    yield np.where(skill < NO_SKILL, -1, 1)
     yield field.deepest_split(skill)
 
 

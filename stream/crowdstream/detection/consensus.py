@@ -18,6 +18,8 @@ from crowdstream.detection.votes import TINY, Tally, Votes, others, ratio, total
 
 MAX_CHANCE = 0.95
 MAX_SKILL = 1.5
+NO_SKILL = 0.3
+"""Below this a worker is outside the consensus."""
 
 
 class Skill(NamedTuple):

@@ -16,7 +16,7 @@ MARK_BITS = 8
 MARK_UNIT = 127
 LEAST_SORTED_AT_ONCE = 1_000_000
 LEAST_BEFORE, LEAST_AFTER = 8, 5
-LEAST_Z_BY_CLASS = 2.5
+LEAST_Z_BY_CLASS = 3
 LABELS_A_MOMENT = 5
 """Turning points closer than this are one hypothesis, when paying for the search."""
 

@@ -13,6 +13,8 @@ from crowdstream.detection.votes import TINY, Tally, Votes, others, rarity, rati
 
 MOST_TEAMS = 16
 LEAST_TEAM = 4
+SMALL_CROWD = 1_000
+"""Below this many labels, sets of workers that no simpler sign points to cannot be proved either."""
 
 
 class Affinity(NamedTuple):
@@ -34,6 +36,7 @@ class Field:
 
     def __init__(self, sample: list[Votes]) -> None:
         self.sample, self.n_workers = sample, sample[0].crowd.n_workers
+        self.small = len(sample[0].crowd.labels) < SMALL_CROWD
         slot, choice, decided = (
             np.concatenate([getattr(votes, name) for votes in sample])
             for name in ("slot", "choice", "decided")
@@ -55,8 +58,8 @@ class Field:
             peers = stake * others(votes.task, pull)
             excess = stake * others(votes.cell, pull) - chance * peers
             tally.add(votes, excess=excess, mass=peers * (1 - chance), noise=excess**2)
-        excess = tally["excess"][:, 0]
-        return Affinity(excess, tally["mass"][:, 0], ratio(excess, np.sqrt(tally["noise"][:, 0]) + 1e-6))
+        total, mass, noise = (tally[name][:, 0] for name in ("excess", "mass", "noise"))
+        return Affinity(total, mass, ratio(total, np.sqrt(noise) + 1e-6))
 
     def deepest_split(self, start: Floats, rounds: int = 5) -> Ints:
         """Each worker's side, by power iteration on agreement, centred within each task."""

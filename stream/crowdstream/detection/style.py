@@ -90,7 +90,11 @@ class Style:
         shares = ratio(self._bins, counts[..., None]).astype(np.float32)
         centres = ((np.arange(BINS) + 0.5) / BINS).astype(np.float32)
         spread, variance = _moments(shares, np.square(centres - (shares @ centres)[..., None]))
-        yield "stability", np.sqrt(spread), variance / (4 * spread + 0.01)
+        yield (
+            "stability",
+            np.sqrt(spread),
+            variance / (np.sqrt(spread).sum(axis=1, keepdims=True) ** 2 + 0.01),
+        )
 
         entropy, variance = _moments(shares, -np.log2(shares.clip(1e-9)))
         small_sample_bias = ((shares > 0).sum(axis=2) - 1) / (2 * np.log(2) * counts.clip(1))

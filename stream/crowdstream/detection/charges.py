@@ -22,6 +22,9 @@ LEAST_FACTOR = 10
 """Nor on less evidence of their own than this, however bad the crowd around them."""
 CHANGE_SURE = 0.9
 """To be suspect, rather than merely bad, takes this chance of having shown real skill somewhere."""
+MOST_PLAIN_FACTOR = 1000
+"""Bounded, so that skill in the end clears a worker who is merely too keen on a rare class."""
+LEAST_GOLD = 6
 TWO_FACED = [Kind.SLACKER, Kind.TRAITOR]
 STEADY = [Kind.SPAMMER, Kind.INVERTED]
 
@@ -68,6 +71,7 @@ def weigh(survey: Survey, undecided: Bools) -> Charges:
     accused = (chances[:, Kind.HONEST] < doubt) & (factors.max(axis=1) > LEAST_FACTOR)
     two_faced, turned = chances[:, TWO_FACED].sum(axis=1), chances[:, Kind.TURNED]
     shown_skill = factors[:, Kind.SLACKER :].max(axis=1) > 5 * factors[:, STEADY].max(axis=1)
+    shown_skill &= (survey.labels[:, 1] >= LEAST_GOLD) | (turned > two_faced)
     changed = accused & shown_skill & (two_faced + turned > CHANGE_SURE * (1 - chances[:, Kind.HONEST]))
     opposed = chances[:, [Kind.INVERTED, Kind.TRAITOR]].sum(axis=1) > 0.5
     rushing = survey.speeds.implausible if survey.speeds else np.zeros(len(factors), bool)
@@ -105,7 +109,7 @@ def _skill_factors(survey: Survey) -> Floats:
     (regular, gold), (value, variance) = survey.plain, survey.regular
     tempered = Skill(np.where(regular.value > 0.2, value.clip(0), value), variance)
     factors = hypotheses.bayes_factors(survey.gold, tempered)
-    plain = hypotheses.bayes_factors(gold, regular)
+    plain = hypotheses.bayes_factors(gold, regular).clip(0, MOST_PLAIN_FACTOR)
     for kinds in (STEADY, TWO_FACED):
         own = factors[:, kinds]
         uncleared = own / own.max(axis=1, keepdims=True).clip(1)
