@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from benchmarks.accuracy.jobs import show
+from benchmarks.reading import cpu_seconds
 from crowdstream import Engine, methods
 from crowdstream.crowd import Crowd
 from crowdstream.findings import Findings
@@ -44,15 +43,6 @@ def _costs(crowd: Crowd) -> list[str]:
     findings, labels = Findings.nothing(crowd.n_workers), len(crowd.labels)
     vote, auto = (partial(methods.load(name), crowd, findings, Options()) for name in ("mv", "auto"))
     _, touched = crowd.labels.of_tasks(np.arange(min(LIVE_TASKS, crowd.labels.n_tasks)))
-    fit, live = _least_seconds(auto), _least_seconds(partial(auto().model.score, touched))
-    figures = (1e3 * _least_seconds(vote), 1e3 * fit, 1e6 * fit / labels, 1e6 * live / len(touched))
+    fit, live = cpu_seconds(auto), cpu_seconds(partial(auto().model.score, touched))
+    figures = (1e3 * cpu_seconds(vote), 1e3 * fit, 1e6 * fit / labels, 1e6 * live / len(touched))
     return [f"{labels:,}", *(f"{figure:.2f}" if figure < 10 else f"{figure:,.0f}" for figure in figures)]
-
-
-def _least_seconds(work: Callable[[], object]) -> float:
-    seconds = []
-    for _ in range(3):
-        start = time.process_time()
-        work()
-        seconds.append(time.process_time() - start)
-    return min(seconds)

@@ -31,7 +31,7 @@ def test_workers_who_lean_to_one_class_are_corrected():
 
 
 def test_a_rare_class_does_not_swallow_stray_mistakes():
-    job = Job([0.92] * 20, tasks=2000, overlap=3, mix=(0.98, 0.02))
+    job = Job(np.linspace(0.85, 0.99, 20), tasks=2000, overlap=3, mix=(0.98, 0.02))
     assert job.errors(job.engine()) < job.errors(job.engine("mv"))
 
 
@@ -127,3 +127,8 @@ def test_a_worker_seen_only_after_the_sample_is_still_judged(large):
     )
     weights = auto.fit(crowd, Findings.nothing(crowd.n_workers), Options()).model.weights(crowd.labels)
     assert weights[theirs].mean() < 0.2 * weights[~theirs].mean()
+
+
+def test_equal_workers_get_a_plain_vote():
+    job = Job([0.75] * 20, tasks=1000)
+    assert job.errors(job.engine()) == pytest.approx(job.errors(job.engine("mv")), abs=0.003)

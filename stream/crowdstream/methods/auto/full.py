@@ -11,7 +11,7 @@ from crowdstream.crowd import BLOCK_LABELS, NO_CLASS, Floats, Ints
 from crowdstream.methods.auto import experts
 from crowdstream.methods.auto.batch import Batch, Lesson
 from crowdstream.methods.auto.experts import CROWD_PRIOR, CROWD_SKILL, Counts, Moments, Terms
-from crowdstream.methods.auto.layout import Expert, Guide, Tabulate
+from crowdstream.methods.auto.layout import Expert, Guide, Pool, Tabulate
 from crowdstream.methods.auto.link import TIE, Link, softmax
 
 MAX_CLASSES = 32
@@ -117,12 +117,12 @@ def _counts(k: int, counts: Floats) -> Counts:
     return Counts(labels.sum(axis=1), labels[:, :k], firmness[:, :k], counts[-1])
 
 
-def _tabulate(k: int, model: Callable[[Counts, Counts], Terms], own: Floats, crowd: Floats) -> Floats:
-    table, usual = _blank_table(k, own.shape[1]), _counts(k, crowd)
+def _tabulate(k: int, model: Callable[[Counts, Counts, float], Terms], own: Floats, crowd: Pool) -> Floats:
+    table, usual = _blank_table(k, own.shape[1]), _counts(k, crowd.counts)
     step = BLOCK_LABELS // (k * k)
     for first in range(0, own.shape[1], step):
         voices = slice(first, first + step)
-        _fill(table[..., voices], model(_counts(k, own[:, voices]), usual))
+        _fill(table[..., voices], model(_counts(k, own[:, voices]), usual, crowd.sameness))
     return table
 
 

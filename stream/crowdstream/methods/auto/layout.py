@@ -14,8 +14,16 @@ from crowdstream.methods.auto.batch import Batch, Lesson
 from crowdstream.methods.auto.experts import Moments
 from crowdstream.methods.auto.link import Link
 
-Tabulate = Callable[[Floats, Floats], Floats]
-"""Makes a table from the voices' counts and the crowd's."""
+
+class Pool(NamedTuple):
+    """The crowd as a whole, toward which every voice is shrunk."""
+
+    counts: Floats
+    sameness: float
+
+
+Tabulate = Callable[[Floats, Pool], Floats]
+"""Makes a table from the voices' counts."""
 
 
 class Expert(NamedTuple):

@@ -85,7 +85,7 @@ def _opposite(found: Solution) -> Floats:
     layout, belief = found.course.layout, found.beliefs[0]
     if layout.k == 2:
         return -belief.table
-    own, crowd = layout.moments(belief.counts), layout.moments(belief.crowd)
+    own, crowd = layout.moments(belief.counts), layout.moments(belief.crowd.counts)
     dissents = own.hits * crowd.firmness < crowd.hits * own.firmness
     return layout.vote(dissents * np.log(10.0 * layout.k))
 

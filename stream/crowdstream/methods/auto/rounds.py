@@ -10,7 +10,8 @@ import numpy as np
 
 from crowdstream.crowd import BLOCK_LABELS, Floats
 from crowdstream.methods.auto.batch import Lesson
-from crowdstream.methods.auto.layout import Guide, Layout
+from crowdstream.methods.auto.experts import sameness
+from crowdstream.methods.auto.layout import Guide, Layout, Pool
 from crowdstream.methods.auto.voices import Reader
 
 EARLY_ROUNDS = 6
@@ -26,7 +27,7 @@ class Belief(NamedTuple):
     """Where one expert stands."""
 
     counts: Floats
-    crowd: Floats
+    crowd: Pool
     table: Floats
     prior: Floats
     """The centred log of each class's frequency."""
@@ -66,7 +67,7 @@ class Course:
                 more_counts, more_tasks = layout.count(lesson, guide)
                 counts[number] += more_counts
                 tasks[number] += more_tasks
-        crowds, priors = counts.sum(axis=2, keepdims=True) + layout.blank_crowd, np.log(tasks)
+        crowds, priors = [self._pool(each) for each in counts], np.log(tasks)
         priors -= priors.sum(axis=1, keepdims=True) / layout.k
         sources = (number % len(guides) for number in range(len(layout.experts)))
         return [
@@ -78,6 +79,10 @@ class Course:
             )
             for source, expert in zip(sources, layout.experts, strict=True)
         ]
+
+    def _pool(self, counts: Floats) -> Pool:
+        total = counts.sum(axis=1, keepdims=True) + self.layout.blank_crowd
+        return Pool(total, sameness(self.layout.moments(counts), self.layout.k))
 
     def _all(self) -> Iterator[Lesson]:
         return chain(self._kept, self._lessons(KEPT_BLOCKS) if len(self._kept) == KEPT_BLOCKS else ())

@@ -10,7 +10,7 @@ from crowdstream.crowd import NO_CLASS, Floats, Ints
 from crowdstream.methods.auto import experts
 from crowdstream.methods.auto.batch import Batch, Lesson
 from crowdstream.methods.auto.experts import CROWD_PRIOR, CROWD_SKILL, Moments
-from crowdstream.methods.auto.layout import Expert, Guide, Tabulate
+from crowdstream.methods.auto.layout import Expert, Guide, Pool, Tabulate
 from crowdstream.methods.auto.link import Link
 
 _TIE_SIZE = 1e4
@@ -71,7 +71,7 @@ class Single:
         chances: Floats = odds[cells.of_label] / batch.by_label(total)
         return chances
 
-    def _weights(self, sharp: bool, own: Floats, crowd: Floats) -> Floats:
+    def _weights(self, sharp: bool, own: Floats, crowd: Pool) -> Floats:
         if self.k == 1:
             return np.ones(own.shape[1])
-        return experts.one_number(Moments(*own), Moments(*crowd), self.k, sharp)
+        return experts.one_number(Moments(*own), Moments(*crowd.counts), self.k, crowd.sameness, sharp)

@@ -17,11 +17,11 @@ from crowdstream.crowd import BLOCK_LABELS, NO_CLASS, Bools, Crowd, Floats, Ints
 from crowdstream.findings import NEVER, NO_GROUP, Findings, WorkerStatus
 from crowdstream.methods.auto.batch import Batch, Lesson, firmness
 
-ANSWER_WEIGHT = 3.0
-"""A label on a task with a known answer teaches as much as this many others."""
+GOLD_WEIGHT = 3.0
+"""A label on a gold question teaches as much as this many others. One on an audit counts once."""
 
-ANSWER_TASKS = 60
-"""The most that known answers count for in the class frequencies. Gold often has a mix of its own."""
+GOLD_TASKS = 60
+"""The most that gold counts for in the class frequencies. Gold often has a mix of its own."""
 
 RARE_LABELS = 3
 """So few say next to nothing about a worker."""
@@ -75,9 +75,9 @@ class Reader:
     def __init__(self, crowd: Crowd, findings: Findings) -> None:
         self.crowd = crowd
         # One answer that everyone contradicts is more likely a bad answer than a crowd of liars.
-        answers = max(int(np.count_nonzero(crowd.answer != NO_CLASS)), 1)
-        self._answer_weight = min(ANSWER_WEIGHT, float(answers))
-        self._answer_frequency = min(self._answer_weight, ANSWER_TASKS / answers)
+        answers = max(int(np.count_nonzero((crowd.answer != NO_CLASS) & ~crowd.audit)), 1)
+        self._gold_weight = min(GOLD_WEIGHT, float(answers))
+        self._gold_frequency = min(self._gold_weight, GOLD_TASKS / answers)
         self._two_faced = findings.two_faced & ~crowd.trusted
         self._turned_at = np.where(crowd.trusted, NEVER, findings.turned_at)
         self._turned = np.flatnonzero(self._turned_at != NEVER)
@@ -112,12 +112,12 @@ class Reader:
         answer = self.crowd.answer[tasks]
         voice = self._voice(rows, labels)
         batch = self.voices.batch(self._with_accepted_answers(tasks, labels), voice)
+        audit = self.crowd.audit[tasks]
         # A lone label agrees with itself, which says nothing about its worker.
-        regular, shared = answer == NO_CLASS, batch.counts > 1
-        weight = batch.by_label(np.where(regular, shared, self._answer_weight))
-        frequency = np.where(regular, shared, self._answer_frequency)
+        gold, telling = (answer != NO_CLASS) & ~audit, (batch.counts > 1) | audit
+        weight = batch.by_label(np.where(gold, self._gold_weight, telling))
+        frequency = np.where(gold, self._gold_frequency, telling)
         if self._two_faced.any():
-            gold = ~regular & ~self.crowd.audit[tasks]
             sincere = 1.0 - (gold.repeat(batch.counts) & self._two_faced[labels.worker])
             batch, weight = replace(batch, share=batch.shared(sincere)), weight * sincere
         return Lesson(batch, answer, frequency, weight, self._unflagged[voice])
