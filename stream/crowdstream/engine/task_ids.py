@@ -10,6 +10,7 @@ from itertools import repeat
 from typing import Any, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crowdstream.crowd import BLOCK_LABELS, Ints
 from crowdstream.engine.arrays import Column, RowIndex, hash_key, hashes
@@ -41,6 +42,10 @@ class TaskIds(Sequence[str]):
     def __iter__(self) -> Iterator[str]:
         for first in range(0, len(self), BLOCK_LABELS):
             yield from self[first : first + BLOCK_LABELS]
+
+    @property
+    def texts(self) -> NDArray[Any]:
+        return self._text.values
 
     @property
     def hashes(self) -> Ints:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -25,6 +26,7 @@ REPAIRS_A_COMMIT = 8_192
 """Few enough that a new label's verdict does not wait long behind them."""
 PROJECTS_A_COMMIT = 200
 _GATHERED_EVENTS = 250_000
+_BEHIND_SECONDS = 1.0
 
 _decode_verdict = msgspec.json.Decoder(verdicts.Verdict).decode
 
@@ -45,7 +47,7 @@ class Ledger:
         """The journal offset up to which entries have been taken."""
         self.has_forgotten_events = False
         """Whether the journal still holds some that a request to forget has made void."""
-        self.behind = False
+        self._behind_until = 0.0
         self._received_ms: list[int] = []
         self._version = version
         self._entries: list[journal.Entry] = []
@@ -54,6 +56,11 @@ class Ledger:
         self._refused: list[Rejection] = []
         for alert in stored.open_alerts:
             self._holding(alert["project"]).project.alerts.open[alert["id"]] = alert
+
+    @property
+    def behind(self) -> bool:
+        """Whether a backlog of input is being worked off. The rest of it may be for other shards."""
+        return time.monotonic() < self._behind_until
 
     @property
     def has_changes(self) -> bool:
@@ -73,7 +80,8 @@ class Ledger:
                 self.absorb()
             self._entries.append(entry)
             self._entry_events += entry.size
-            self.position, self.behind = record.offset + 1, self.live and entry.behind
+            self.position = record.offset + 1
+            self._behind_until = time.monotonic() + _BEHIND_SECONDS if self.live and entry.behind else 0.0
         if self._entry_events >= _GATHERED_EVENTS:
             self.absorb()
         self._on_change()
