@@ -193,6 +193,7 @@ def test_a_gold_file_whose_columns_are_given_by_position_has_no_header(read):
     [
         ("task,worker,label,Gold\nt,w,x,x\n", {}, "--gold-column Gold"),
         ("t,w,x\nu,w,x\n", {"task_column": "1", "worker_column": "2", "label_column": "3"}, "--no-header"),
+        ("task;worker;label;seconds\nt;w;x;1.113\n", {}, "--decimal ,"),
         ("HITId,WorkerId,Answer.q\nh,w,x\n", {"stream": "gold"}, "no known answers"),
     ],
 )

@@ -75,8 +75,15 @@ class Answers:
 
     def _decimal(self, column: pl.Series) -> str | None:
         """What the comma of `1,234` is. Semicolons between cells, or a `1,5`, show a decimal one."""
-        if self._options.decimal or column.dtype != pl.String or not column.str.contains(",").any():
+        if self._options.decimal or column.dtype != pl.String:
             return self._options.decimal
+        if not column.str.contains(",").any():
+            dotted = column.filter(column.str.contains(r"\.")) if self._separator == ";" else column.clear()
+            if len(dotted) and dotted.str.contains(r"^[1-9]\d{0,2}\.\d{3}$").all():
+                self._origin.warn(
+                    f"took the point of {dotted[0]!r} for a decimal one; if not, pass --decimal ,"
+                )
+            return None
         if column.str.contains(r",\d{3}[,.]|^[^,]*\.\d{1,2}$").any():
             return "."
         return "," if self._separator == ";" or column.str.contains(r",\d{1,2}$|^0,").any() else None

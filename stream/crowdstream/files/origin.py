@@ -11,7 +11,7 @@ from crowdstream.events.table import Code, Place, Rejection, Stream
 from crowdstream.files.options import ReadOptions
 
 TABLE_ROWS = 250_000
-BLOCK_CHARACTERS = 8 << 20
+BLOCK_CHARACTERS = 4 << 20
 """Text is parsed in blocks of about this size."""
 
 log = logging.getLogger("crowdstream.files")

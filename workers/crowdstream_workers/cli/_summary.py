@@ -91,7 +91,9 @@ class Summary:
         found = [note.getMessage() for note in self.notes if note.levelno >= logging.WARNING]
         found += class_warnings(projects) + gold_warnings(projects)
         found += mismatches("truth", self.truth.accepted if self.truth else {}, projects)
-        yield from at_most([f"Warning: {warning}" for warning in found], 2 * _SHOWN, "warnings")
+        yield from at_most(
+            [f"Warning: {warning}" for warning in dict.fromkeys(found)], 2 * _SHOWN, "warnings"
+        )
 
     def _counts(self) -> Iterator[str]:
         yield from (note.getMessage() for note in self.notes if note.levelno < logging.WARNING)
