@@ -48,7 +48,7 @@ def ours(path: Path) -> dict[str, Any]:
     engine.feed(pl.read_csv(path, infer_schema=False).to_dicts())
     crowd = engine.project().crowd()
     start = time.process_time()
-    model, scores = glad.fit(crowd, Findings.nothing(crowd.n_workers), Options())
+    model, scores, *_ = glad.fit(crowd, Findings.nothing(crowd.n_workers), Options())
     seconds = time.process_time() - start
     assert isinstance(model, glad.Glad)
     names = [*crowd.classes, None]

@@ -32,7 +32,7 @@ SHAPES = {
 @pytest.mark.parametrize("shape", SHAPES)
 def test_scores_shares_and_weights_agree(method, shape):
     crowd, _ = make_crowd(**SHAPES[shape])
-    labels, (model, fitted) = crowd.labels, fit(method, crowd)
+    labels, (model, fitted, *_) = crowd.labels, fit(method, crowd)
     even = 1 / labels.n_classes
     for scores in (fitted, live := model.score(labels)):
         assert [len(column) for column in scores] == [labels.n_tasks] * 3
@@ -53,7 +53,7 @@ def test_scores_shares_and_weights_agree(method, shape):
 @pytest.mark.parametrize("classes", [2, 5, 100])
 def test_an_honest_crowd_is_mostly_right(method, classes):
     crowd, truth = make_crowd(classes=classes, accuracy=0.85)
-    model, scores = fit(method, crowd)
+    model, scores, *_ = fit(method, crowd)
     asked = (crowd.labels.counts > 0) & (crowd.answer == NO_CLASS)
     assert (scores.choice == truth)[asked].mean() > 0.93
     assert (model.score(crowd.labels).choice == truth)[asked].mean() > 0.93

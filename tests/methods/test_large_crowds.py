@@ -40,7 +40,7 @@ def test_entropy_is_exact_at_the_finest_resolution(crowd):
 
 @pytest.mark.parametrize("method", ["wimv", "pmp", "elice"])
 def test_scores_do_not_depend_on_the_blocks(crowd, method):
-    model, scores = fit(method, crowd)
+    model, scores, *_ = fit(method, crowd)
     np.testing.assert_allclose(scores, model.score(crowd.labels), atol=1e-12)
 
 
