@@ -58,7 +58,7 @@ def tasks_in_order(project: Project, tasks: Ints, span: slice, order: str) -> In
     if not ranks:
         return tasks[:0]
     first, last = sorted((ranks[0], ranks[-1]))
-    return _ranked(project.store.tasks._text.values, tasks, first, last)[:: ranks.step]
+    return _ranked(project.store.tasks.texts, tasks, first, last)[:: ranks.step]
 
 
 def _ranked(ids: NDArray[Any], rows: Ints, first: int, last: int) -> Ints:

@@ -67,14 +67,15 @@ function paint(page, key, { content, fault }) {
   if (fault && !(fault instanceof Fault)) throw fault;
   const refused = isRefused(fault);
   const passing = fault && (fault.status === 0 || fault.status >= 500);
-  const state = !source.isLive ? "report" : passing ? "offline" : "live";
+  const state = !source.isLive ? "report" : !passing ? "live" : fault.status === 503 ? "waiting" : "offline";
   show(topElement, refused ? topBar(page, null, null) : topBar(page, visit.summary, state));
-  show(faultElement, passing ? `Not up to date: ${fault.message}. Trying again.` : null);
+  faultElement.className = state;
+  show(faultElement, passing ? `Not up to date: ${fault.message}.` : null);
   document.title = [!refused && visit.summary?.project, "crowdstream"].filter(Boolean).join(" · ");
   const arriving = pageElement.firstChild?.dataset.key !== key;
   if (passing && !arriving) return;
   if (refused) content = tokenForm(source.token ? fault : null);
-  else if (fault && !passing) content = h("section.card", empty(`Nothing to show: ${fault.message}.`));
+  else if (fault) content = h("section.card", empty(passing ? "This page will fill in when the service answers." : `Nothing to show: ${fault.message}.`));
   show(pageElement, h("div.page", { "data-key": refused ? "sign-in" : key }, content));
   if (arriving) scrollTo(0, 0);
 }

@@ -13,8 +13,9 @@ const RATE_WINDOW_MS = 10_000;
 const SHOWN = 5;
 
 export async function overviewPage(summary, params, memory) {
-  const [plot, alerts, changes] = await Promise.all([
+  const [plot, general, alerts, changes] = await Promise.all([
     ask("workers/plot"),
+    ask("alerts", { state: "raised", sort: "worker", order: "asc", limit: 2 }),
     ask("alerts", { state: "raised", limit: 10 * SHOWN }),
     ask("changes"),
   ]);
@@ -22,7 +23,7 @@ export async function overviewPage(summary, params, memory) {
     h("h1.hidden", "Overview"),
     tiles(summary, source.isLive ? rate(memory, summary.label_events) : null),
     progress(summary.tasks),
-    h("div.columns", workerPlot(plot, summary), latestAlerts(alerts)),
+    h("div.columns", workerPlot(plot, summary), latestAlerts(general.items.filter(({ worker }) => worker === null), alerts)),
     h("div.columns.three", throughput(summary.throughput), verdictShares(summary), changed(changes, summary)),
   ];
 }
@@ -60,8 +61,9 @@ function progress(tasks) {
       h("a", { href: link("tasks", { status }), title }, h(`span.swatch.${status}`), `${heading(status)} ${count(tasks[status])}`))));
 }
 
-/** The latest alert of each kind comes before a second of any, to show how many things are wrong. */
-function latestAlerts({ total, items }) {
+/** Those about the whole project lead. Then the latest of each kind comes before a second of any. */
+function latestAlerts(general, { total, items: latest }) {
+  const items = [...general, ...latest.filter((alert) => !general.some(({ id }) => id === alert.id))];
   const turn = (alert) => items.slice(0, items.indexOf(alert)).filter(({ kind, worker }) => kind === alert.kind || (worker && worker === alert.worker)).length;
   const shown = items.toSorted((a, b) => turn(a) - turn(b)).slice(0, SHOWN);
   return card("Alerts", total > 0 && more(link("alerts"), "See all"), total ? h("ul.feed", shown.map((alert) => alertItem(alert))) : empty(ALL_CLEAR));
@@ -86,9 +88,9 @@ function verdictShares({ verdicts }) {
 
 function changed({ flips, decisions }, summary) {
   const flip = ({ task, before, after }) => h("li", named("task", task), " went from ", className(before), " to ", className(after));
-  const items = [...decisions.slice(0, flips.length ? 3 : SHOWN).map(decision), ...flips.map(flip)].slice(0, SHOWN);
+  const items = [...flips.slice(0, SHOWN - Math.min(decisions.length, 2)).map(flip), ...decisions.map(decision)].slice(0, SHOWN);
   const backlog = source.isLive && summary.repair_backlog > 0 && note(`${plural(summary.repair_backlog, "repair")} still to go out.`);
-  return card("What changed", summary.flips > 0 && `${plural(summary.flips, "verdict")} flipped`,
+  return card("What changed", summary.flips > 0 && `${plural(summary.flips, "flip")} so far`,
     items.length ? h("ul.feed.tight", items) : empty("Flipped verdicts, audits and rulings are listed here."), backlog);
 }
 

@@ -19,7 +19,7 @@ const PAPER = {
   name: "Confidence",
   x: "gold_confidence",
   y: "correctness",
-  reading: "Good workers are at the top right. Those at the bottom right are sure, and wrong.",
+  reading: "Good workers are at the top right, and so are attackers who recognise the gold.",
 };
 const PEERS = {
   name: "Peers",

@@ -8,7 +8,7 @@ import { id } from "./widgets.js";
 
 const SECTIONS = ["overview", "workers", "alerts", "tasks", "queues", "settings"];
 
-/** `state` is "live", "offline", "report", or null before signing in. */
+/** `state` is "live", "waiting", "offline", "report", or null before signing in. */
 export function topBar(page, summary, state) {
   const tab = (name) => h("a", { href: link(name), "aria-current": [name, name.slice(0, -1)].includes(page) && "page" },
     heading(name), name === "alerts" && summary.alerts > 0 && h("span.badge", count(summary.alerts)));

@@ -74,7 +74,8 @@ function listed(items, params) {
 
 function sortKey(item, name) {
   if (name === "status") return STATUS_ORDER.indexOf(item.status);
-  return (name === "labels" && "gold_labels" in item ? item.gold_labels + item.regular_labels : item[name]) ?? null;
+  if (name === "labels" && "gold_labels" in item) return item.gold_labels + item.regular_labels;
+  return item[name] ?? (name === "worker" ? "" : null);
 }
 
 function compare(a, b, sign) {
