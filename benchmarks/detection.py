@@ -10,7 +10,7 @@ import time
 import tracemalloc
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ import polars as pl
 
 from benchmarks.accuracy.jobs import Job, read_jobs, show
 from crowdstream import Engine
-from crowdstream.crowd import Crowd
+from crowdstream.crowd import NO_CLASS, Crowd
 from crowdstream.detection import detect
 from crowdstream.findings import WorkerStatus
 from crowdstream.simulation import ATTACKS, simulate
@@ -139,6 +139,41 @@ def report_real(data: Path) -> None:
     show("Real crowds: workers flagged (%)", header, (row(*real) for real in _real_crowds(data)))
 
 
+def _turned(crowd: Crowd, attack: str) -> Case:
+    """A fifth of the workers with 50 labels or more, drawn from those who agree most, attack regular work."""
+    labels, rng = crowd.labels, np.random.default_rng(0)
+    busy = np.flatnonzero(np.bincount(labels.worker, minlength=crowd.n_workers) >= 50)
+    best = busy[np.argsort(-detect(crowd).agreement[busy], kind="stable")[: len(busy) // 2]]
+    attacker = np.isin(np.arange(crowd.n_workers), rng.permutation(best)[: len(busy) // 5])
+    guesses = rng.integers(labels.n_classes, size=(2, max(len(labels), labels.n_tasks)))
+    answers = {
+        "mirror": (labels.choice + 1) % labels.n_classes,
+        "random": guesses[0, : len(labels)],
+        "push": 1,
+        "bloc": guesses[1, labels.task],
+    }
+    hit = attacker[labels.worker] & (crowd.answer[labels.task] == NO_CLASS)
+    choice = np.where(hit, answers[attack], labels.choice).astype(labels.choice.dtype)
+    return Case(replace(crowd, labels=replace(labels, choice=choice)), attacker)
+
+
+def report_turncoats(data: Path) -> None:
+    crowds = [job.engine("mv").project().crowd() for job in read_jobs(data / "sets")]
+
+    def row(attack: str) -> list[Any]:
+        cases = [case for crowd in crowds if (case := _turned(crowd, attack)).attacker.any()]
+        runs = [(detect(case.crowd), case.attacker) for case in cases]
+        caught = [(found.status[attacker] < WorkerStatus.UNPROVEN).mean() for found, attacker in runs]
+        others = [(found.status[~attacker] == WorkerStatus.SUSPECT).mean() for found, attacker in runs]
+        waiting = sum(bool(found.camp.any()) for found, _ in runs)
+        return [attack, float(np.mean(caught)), float(np.mean(others)), f"{waiting} of {len(runs)}"]
+
+    if crowds:
+        header = ["attack", "caught", "others suspect", "sets that ask for audits"]
+        title = "Real sets with good workers turned into attackers, mean over sets (%)"
+        show(title, header, map(row, ["mirror", "random", "push", "bloc"]))
+
+
 def _errors_by_audits(job: Job, steps: list[int], at_random: bool) -> list[float]:
     """All the audits are asked for at once, and audited tasks are left out of the score."""
     engine, errors = job.engine(), []
@@ -199,6 +234,7 @@ def report(data_dir: Path | None) -> None:
         report_given(given)
     if data_dir:
         report_real(data_dir)
+        report_turncoats(data_dir)
     report_attacks()
     report_long_feeds()
     report_shapes()

@@ -27,6 +27,14 @@ def test_attackers_are_caught_and_honest_workers_are_not(attack, shape):
     assert {alert.worker for alert in found.findings.alerts} >= found.flagged
 
 
+@pytest.mark.parametrize("attack", ["copier", "bloc"])
+def test_a_ring_is_named_though_its_pairs_share_hardly_any_task(attack):
+    crowd = simulate(tasks=5000, workers=400, overlap=5, attack=attack)
+    found = Found(crowd.labels, crowd.gold)
+    assert found.accused_of("collusion") == set(crowd.attackers["worker"])
+    assert {alert.figures["group_size"] for alert in found.alerts("collusion")} == {120}
+
+
 def test_constant_looking_accuses_no_honest_worker():
     crowd = simulate(tasks=12_000, workers=60, overlap=5, gold=400, gold_ease=2)
     whole = Found(crowd.labels, crowd.gold).crowd

@@ -55,7 +55,8 @@ class Dispute:
     @property
     def unjudged(self) -> Bools:
         """Whose agreement with their peers must not be held for or against them while it is undecided."""
-        return self.team if self.firm else self.lean < 0
+        large = (self.side < 0).sum() > 0.2 * self.team.sum()
+        return self.team if self.firm or large else self.lean < 0
 
     def alert(self, crowd: Crowd) -> Finding:
         camps = [np.flatnonzero(self.side == sign) for sign in (1, -1)]

@@ -6,6 +6,7 @@ members share more than a task or two.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +16,7 @@ from crowdstream.detection.camps import CLEAR_MINORITY
 from crowdstream.detection.consensus import NO_SKILL, weight_of
 from crowdstream.detection.field import Field, components
 from crowdstream.detection.pairs import Standing, close_pairs, closeness_evidence, expected_kappa
-from crowdstream.detection.votes import Tally, numbered, others, ratio, totals
+from crowdstream.detection.votes import Tally, numbered, others, rarity, ratio, totals
 from crowdstream.findings import NO_GROUP
 
 LEAST_MATCHING = 0.8
@@ -42,16 +43,13 @@ class Rings:
 
 
 def find(field: Field, standing: Standing, skill: Floats, eligible: Bools) -> Rings:
-    """Large rings are sought among the `eligible` who have no skill, or the most, or are in close pairs."""
+    """Large rings are sought only among the `eligible`."""
     crowd = field.sample[0].crowd
     pairs, evidence = close_pairs(crowd, standing)
     links = [tuple(pairs[:, evidence > np.log(1000 * crowd.n_workers)])]
-    seeds = [1.0 * (skill < NO_SKILL)]
-    if not field.small:
-        close = totals(pairs.ravel(), np.tile((evidence - 1).clip(0), 2), crowd.n_workers)
-        seeds += [weight_of(skill) ** 4, close**2]
-    for seed in seeds:
-        members = np.flatnonzero(_ring(field, standing, seed * eligible))
+    closeness = totals(pairs.ravel(), np.tile((evidence - 1).clip(0), 2), crowd.n_workers)
+    for candidates in _candidates(field, skill, closeness):
+        members = np.flatnonzero(_proved(field, standing, candidates & eligible))
         links.append((members, members[:1].repeat(len(members))))
     one, other = (np.concatenate(ends) for ends in zip(*links, strict=True))
     rings = _describe(crowd, _groups(one, other, crowd.n_workers))
@@ -64,22 +62,51 @@ def _groups(one: Ints, other: Ints, n_workers: int) -> Ints:
     return np.where(np.bincount(root)[root] > 1, root, NO_GROUP)
 
 
-def _ring(field: Field, standing: Standing, seed: Floats) -> Bools:
-    """The members of the tightest set that `seed` leads to, if it is too tight to be honest."""
-    nobody, weight = np.zeros(len(seed), bool), seed
+def _candidates(field: Field, skill: Floats, closeness: Floats) -> Iterator[Bools]:
+    """A ring may hide among the unskilled, among those who seem most skilled, or on one side of the crowd."""
+    yield _tightest(field, 1.0 * (skill < NO_SKILL))
+    if not field.small:
+        yield _tightest(field, weight_of(skill) ** 4)
+        yield _tightest(field, 1.0 * (field.deepest_split(-skill) > 0))
+        yield _tightest(field, closeness**2)
+        yield _often_twinned(field)
+
+
+def _tightest(field: Field, weight: Floats) -> Bools:
+    """The set that `weight` leads to, when weight keeps moving to those who agree most with it."""
     for least in (0.0, 0.5, 0.7, 0.8):
         if np.count_nonzero(weight) < 3:
-            return nobody
+            return np.zeros(len(weight), bool)
         affinity = field.affinity(weight)
         kappa = ratio(affinity.excess, affinity.mass + 0.1 * weight.max()).clip(0)
         weight = kappa**6 * (kappa > max(least, 0.9 * np.average(kappa, weights=weight)))
-    members = (ratio(affinity.excess, affinity.mass) > 0.85) & (affinity.z > 1)
+    return (ratio(affinity.excess, affinity.mass) > 0.85) & (affinity.z > 1)
+
+
+def _often_twinned(field: Field) -> Bools:
+    """Workers whose very bounds someone else on the task gives too, far more often than most workers' are."""
+    tally = Tally(field.n_workers)
+    for votes in (votes for votes in field.sample if votes.hedged.any()):
+        tally.add(
+            votes, hedged=votes.hedged, twinned=votes.hedged & (np.bincount(votes.twin)[votes.twin] > 1)
+        )
+    hedged, twinned = tally["hedged"].sum(axis=1), tally["twinned"].sum(axis=1)
+    expected = hedged * np.median(ratio(twinned, hedged))
+    often: Bools = twinned > 2 * expected + 3 * np.sqrt(expected + 1)
+    return often
+
+
+def _proved(field: Field, standing: Standing, members: Bools) -> Bools:
+    """Those of the members who belong to a ring, if they are too close to be honest."""
+    nobody = np.zeros(len(members), bool)
     if members.sum() < 3:
         return nobody
     as_a_group, belonging = _ring_evidence(field, standing, members)
+    twinned = _twin_evidence(field, members)
+    as_a_group, belonging = max(as_a_group, float(twinned.sum())), np.maximum(belonging, twinned)
     members &= belonging > np.log(100)
     size = int(members.sum())
-    if size < 3 or as_a_group < GROUP_PROOF or belonging[members].mean() < 2 + np.log(len(seed) / size):
+    if size < 3 or as_a_group < GROUP_PROOF or belonging[members].mean() < 2 + np.log(len(members) / size):
         return nobody
     expert = standing.gold_kappa[members].mean() > 0.84
     return nobody if expert and members.mean() > CLEAR_MINORITY else members
@@ -99,10 +126,26 @@ def _ring_evidence(field: Field, standing: Standing, members: Bools) -> tuple[fl
     kappa = expected_kappa(outside, among_outsiders, gold, traitor)
     flawless = np.minimum(kappa, np.abs(outside) / np.sqrt(max(among_outsiders, 0.05)))
     shared, differing, by_chance = (tally[name][:, 0] for name in ("shared", "differing", "by_chance"))
-    as_a_group, belonging = (
-        closeness_evidence(differing, shared, ratio(by_chance, shared) * (1 - k)) for k in (kappa, flawless)
-    )
-    return float(as_a_group.sum()), belonging
+    chance = ratio(by_chance, shared)
+    as_a_group = closeness_evidence(differing, shared, chance * (1 - kappa))
+    # Agreement with outsiders is measured on these same tasks, so hard ones call for little slack.
+    return float(as_a_group.sum()), closeness_evidence(differing, shared, 1.4 * chance * (1 - flawless))
+
+
+def _twin_evidence(field: Field, members: Bools) -> Floats:
+    """That each member's very bounds are those of most other members on the task, far too often."""
+    tally, chance_twins, chances = Tally(len(members)), 0.0, 1.0
+    for votes in (votes for votes in field.sample if votes.hedged.any()):
+        member, outsider = members[votes.worker], ~members[votes.worker] & votes.hedged
+        mates = others(votes.task, member)
+        met = member & votes.hedged & (mates > 0)
+        unlike = met & (2 * others(votes.twin, member) < mates)
+        tally.add(votes, shared=met, differing=unlike, by_chance=met * rarity(votes.slot, votes.belief))
+        chance_twins += float(outsider @ others(votes.twin, outsider))
+        chances += float(outsider @ others(votes.cell, outsider))
+    shared, differing, by_chance = (tally[name][:, 0] for name in ("shared", "differing", "by_chance"))
+    expected = np.minimum(ratio(by_chance, shared), (chances - 1 - chance_twins) / chances)
+    return closeness_evidence(differing, shared, expected)
 
 
 def _describe(crowd: Crowd, group: Ints) -> Rings:

@@ -33,7 +33,7 @@ class Skill(NamedTuple):
         scale = np.maximum(np.maximum(par, np.abs(gain) / MAX_SKILL), 1e-6)
         return cls(gain / scale, np.where(par > 1e-6, noise / scale**2, 1e6).clip(1e-6, 1e6))
 
-    def of_workers(self, workers: Bools) -> Skill:
+    def of_workers(self, workers: Bools | slice) -> Skill:
         return Skill(self.value[workers], self.variance[workers])
 
     def shrunk(self, toward: Floats | float, variance: float) -> Floats:

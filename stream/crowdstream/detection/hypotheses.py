@@ -1,8 +1,8 @@
 """Which kind of worker best explains a record of skill.
 
 Each kind is a prior over two skills, such as gold and regular work, or before and after a turn. The ratio of
-a kind's likelihood to the honest kind's is a Bayes factor. For honest workers it is a martingale, so its
-chance of ever reaching `b` is at most `1 / b`, however often it is looked at.
+a kind's likelihood to the honest kind's is a Bayes factor. Over honest workers who fit the prior it is
+a martingale, so its chance of ever reaching `b` is at most `1 / b`, however often it is looked at.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from crowdstream.detection.consensus import Skill
 from crowdstream.detection.votes import ratio
 
 GRID = np.linspace(-1.5, 1.5, 31, dtype=np.float32)
+WORKERS_AT_ONCE = 512
 LEAST_HONEST_SKILL = 0.2
 MODEL_SLACK = 0.05
 """Error that no number of labels removes: the consensus is not the truth."""
@@ -73,10 +74,11 @@ def _likelihood(skill: Skill) -> Floats:
 
 def bayes_factors(first: Skill, second: Skill) -> Floats:
     """(workers, kinds): the evidence for each kind against `HONEST`. `TURNED` is left at 0."""
-    one, two = _likelihood(first), _likelihood(second)
-    likelihood = np.zeros((len(one), len(Kind)))
-    for kind, prior in enumerate(PRIORS):
-        likelihood[:, kind] = np.einsum("wg,wg->w", two @ prior, one)
+    likelihood = np.zeros((len(first.value), len(Kind)))
+    for start in range(0, len(likelihood), WORKERS_AT_ONCE):
+        some = slice(start, start + WORKERS_AT_ONCE)
+        one, two = _likelihood(first.of_workers(some)), _likelihood(second.of_workers(some))
+        likelihood[some, : len(PRIORS)] = np.einsum("kwg,wg->wk", two @ PRIORS, one)
     return likelihood / likelihood[:, :1]
 
 

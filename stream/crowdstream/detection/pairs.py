@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crowdstream.crowd import SCALE, Bools, Crowd, Floats, Ints, ranges
+from crowdstream.crowd import Bools, Crowd, Floats, Ints, ranges
 from crowdstream.detection.consensus import class_chance
 from crowdstream.detection.hypotheses import rate_evidence
 from crowdstream.detection.votes import Votes, others, rarity, ratio, totals
@@ -59,7 +59,7 @@ def close_pairs(crowd: Crowd, standing: Standing) -> tuple[Ints, Floats]:
     if not len(keys):
         return ends, np.zeros(0)
     evidence = _same_choices(votes, first[kept], second[kept], pair, standing)
-    if (votes.labels.lo < SCALE).any():
+    if votes.hedged.any():
         evidence = np.maximum(evidence, _same_beliefs(votes, first, second, kept, pair))
     return ends, evidence
 
@@ -116,9 +116,7 @@ def _outsiders(votes: Votes, first: Ints, second: Ints, pair: Ints) -> tuple[Flo
 
 def _same_beliefs(votes: Votes, first: Ints, second: Ints, kept: Ints, pair: Ints) -> Floats:
     """Identical bounds, beyond what favourite values and the rest of the crowd would give."""
-    bounds = votes.labels.lo.astype(np.int64) * (SCALE + 1) + votes.labels.hi
-    belief = np.unique(bounds, return_inverse=True)[1]
-    hedged = votes.labels.lo < SCALE
+    belief, hedged = votes.belief, votes.hedged
     telling = (hedged[first] | hedged[second]) & (votes.choice[first] == votes.choice[second])
     differ = telling & (belief[first] != belief[second])
     rare, shared = rarity(votes.worker, belief), totals(pair, telling[kept])

@@ -100,6 +100,21 @@ class Votes:
         return np.where(self.decided, self.strength, UNDECIDED_STAKE)
 
     @property
+    def hedged(self) -> Bools:
+        return self.labels.lo < SCALE
+
+    @cached_property
+    def belief(self) -> Ints:
+        """The same for labels with the same bounds."""
+        bounds = self.labels.lo.astype(np.int64) * (SCALE + 1) + self.labels.hi
+        return np.unique(bounds, return_inverse=True)[1].astype(np.int32)
+
+    @cached_property
+    def twin(self) -> Ints:
+        """The same for labels with the same task, choice and bounds."""
+        return np.unique(self.cell * len(self) + self.belief, return_inverse=True)[1].astype(np.int32)
+
+    @property
     def confidence(self) -> Floats:
         """The interval paper's confidence of each label: the least belief that it puts in its choice."""
         return ratio(self.labels.lo, SCALE)
