@@ -24,7 +24,9 @@ _CHUNK_EVENTS = 100_000
 
 def is_file(source: Any) -> bool:
     """Whether it is a path or a data frame, rather than events as Python objects."""
-    return isinstance(source, str | PathLike) or hasattr(source, "collect") or hasattr(source, "columns")
+    return isinstance(source, str | PathLike) or any(
+        hasattr(source, name) for name in ("collect", "columns", "iloc")
+    )
 
 
 class Intake:
