@@ -50,7 +50,10 @@ def _by_group(jobs: list[Job], rows: dict[str, list[Any]]) -> list[list[Any]]:
     table = []
     for group in ("plain", "graded"):
         if members := [rows[job.name] for job in jobs if job.group == group]:
-            table += [*members, mean_row(f"**{len(members)} {group} sets**", members)]
+            table += [
+                *members,
+                mean_row(f"**{len(members)} {group} set{'s' * (len(members) > 1)}**", members),
+            ]
     return table
 
 
