@@ -146,7 +146,7 @@ def main() -> None:
         one_project(args.tasks, args.workers, args.overlap, args.runs),
         many_projects(args.projects, args.runs),
     )
-    print(f"\nThe slowest query took {slowest:.0f} ms; the target is {TARGET_MS} ms.")
+    print(f"\nFirst calls aside, the slowest query took {slowest:.0f} ms; the target is {TARGET_MS} ms.")
     sys.exit(slowest >= TARGET_MS)
 
 
