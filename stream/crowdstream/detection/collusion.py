@@ -21,7 +21,8 @@ from crowdstream.findings import NO_GROUP
 
 LEAST_MATCHING = 0.8
 """Of all their shared regular tasks, and not only those in the sample."""
-GROUP_PROOF = 45
+GROUP_PROOF, MEMBER_PROOF = 45, np.log(100)
+"""Log e-values."""
 
 
 @dataclass(frozen=True)
@@ -103,8 +104,10 @@ def _proved(field: Field, standing: Standing, members: Bools) -> Bools:
         return nobody
     as_a_group, belonging = _ring_evidence(field, standing, members)
     twinned = _twin_evidence(field, members)
-    as_a_group, belonging = max(as_a_group, float(twinned.sum())), np.maximum(belonging, twinned)
-    members &= belonging > np.log(100)
+    if twinned.sum() > GROUP_PROOF and (twinned > MEMBER_PROOF).sum() >= 3:
+        # They copy the very bounds, so someone who only makes the same choices is not one of them.
+        as_a_group, belonging = float(twinned.sum()), twinned
+    members &= belonging > MEMBER_PROOF
     size = int(members.sum())
     if size < 3 or as_a_group < GROUP_PROOF or belonging[members].mean() < 2 + np.log(len(members) / size):
         return nobody
