@@ -41,10 +41,6 @@ class Store:
         self.latest_time = 0
 
     @property
-    def task_hash(self) -> Column:  # TEMPORARY
-        return self.tasks._hash
-
-    @property
     def settings(self) -> Settings:
         return self._settings or Settings("", 0, 0)
 

@@ -79,27 +79,3 @@ class TaskIds(Sequence[str]):
                 self._older.extend(hash_key(self.hashes[len(self._older) :]))
                 self._recent = {}
         return codes
-
-    # TEMPORARY
-    @property
-    def names(self) -> Any:
-        return self
-
-    @property
-    def codes(self) -> Any:
-        return _Codes(self)
-
-
-class _Codes:
-    def __init__(self, ids: TaskIds) -> None:
-        self._ids = ids
-
-    def get(self, name: str, default: Any = None) -> Any:
-        code = int(self._ids.find([name])[0])
-        return default if code < 0 else code
-
-    def __getitem__(self, name: str) -> Any:
-        return self.get(name)
-
-    def __contains__(self, name: str) -> bool:
-        return self.get(name) is not None

@@ -107,11 +107,11 @@ def admin(settings: Settings) -> Any:
     return _started(AIOKafkaAdminClient(**_connection(settings), request_timeout_ms=10_000))
 
 
-def producer(settings: Settings, transactional_id: str | None = None) -> Any:
+def producer(settings: Settings, transactional_id: str | None = None, codec: str | None = None) -> Any:
     """Without a transactional id it may send a record twice, which is harmless where events are upserts."""
     options = {
         "acks": "all",
-        "compression_type": "lz4",
+        "compression_type": codec,
         "max_batch_size": BATCH_BYTES,
         "retry_backoff_ms": 20,
     }

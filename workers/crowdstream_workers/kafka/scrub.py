@@ -15,7 +15,7 @@ async def scrub(settings: Settings, shard: TopicPartition, end: int, erasures: E
 
     Events are upserts, so a crash in between leaves nothing worse than repeats.
     """
-    async with clients.producer(settings) as producer:
+    async with clients.producer(settings, codec=journal.CODEC) as producer:
         async for records in clients.read(settings, shard, end):
             kept = erasures.filter(journal.events_in(shard, records))
             await clients.send(producer, shard, ((None, value) for value in journal.pack(kept)))

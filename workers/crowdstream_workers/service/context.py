@@ -42,5 +42,5 @@ class Context:
 
     @classmethod
     def create(cls, settings: Settings, manifest: Manifest, redis: Redis, **more: Any) -> Context:
-        metrics = Metrics()
-        return cls(settings, manifest, redis, metrics, Watch(settings), Refits(metrics), **more)
+        metrics, watch = Metrics(), Watch(settings)
+        return cls(settings, manifest, redis, metrics, watch, Refits(metrics, watch), **more)

@@ -18,6 +18,7 @@ Refitted = tuple[Refit, dict[str, bytes]]
 """A refit, and its worker records as JSON."""
 
 LARGE_LABELS = 50_000
+_OUTGROWN = 8
 _ENCODE_WORKERS = 1_000
 
 
@@ -29,6 +30,7 @@ class Holding:
         self.added_at = time.monotonic()
         self.behind = False
         """Whether more input was queued behind the last that was added."""
+        self._fitted_rows = 0
         self._unsent: dict[str, bytes | None] = {}
         self._on_change = on_change
 
@@ -58,6 +60,7 @@ class Holding:
     def finish_refit(self, refitted: Refitted) -> None:
         result, records = refitted
         self.project.finish_refit(result)
+        self._fitted_rows = min(result.rows_read, len(self.project.store.log))
         self._unsent = {
             worker: record for worker, record in records.items() if self.workers.get(worker) != record
         }
@@ -67,8 +70,9 @@ class Holding:
     def drain(self, outbox: Outbox, most_repairs: int) -> None:
         """Moves changes to the outbox. They count as emitted: if its commit fails, the shard is reloaded."""
         project, flips = self.project, self.project.board.flips
-        # After a backlog, verdicts scored without any worker tables would all be replaced within seconds.
-        if not project.fitted_revision and (self.behind or self.is_large):
+        # After a backlog, verdicts from tables that saw so few of the labels would soon all be replaced.
+        outgrown = project.stale and len(project.store.log) > _OUTGROWN * self._fitted_rows
+        if outgrown and (self.behind or self.is_large) and not self.backlog:
             return
         outbox.add_verdicts(project.name, *verdicts.changes(project, most_repairs))
         outbox.add_alerts(project.alerts.changes())

@@ -55,7 +55,10 @@ class Ingest(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def run(self) -> None:
         member = clients.member(self._settings, "ingest", list(self._streams), self, fetch_max_wait_ms=500)
-        async with member as self._consumer, clients.producer(self._settings) as self._producer:
+        async with (
+            member as self._consumer,
+            clients.producer(self._settings, codec=journal.CODEC) as self._producer,
+        ):
             self.joined = True
             try:
                 await self._context.watch.over(self._progress, self._follow())

@@ -70,6 +70,12 @@ class Ledger:
     def backlog(self) -> int:
         return self._entry_events + sum(max(1, holding.backlog) for holding in self._changed)
 
+    @property
+    def has_few_repairs_only(self) -> bool:
+        """Whether nothing new waits, and refits of other projects may soon add to the repairs that do."""
+        few = len(self._changed) < PROJECTS_A_COMMIT and self.backlog < REPAIRS_A_COMMIT
+        return few and not self._entries and self._context.refits.queued > 1
+
     def take(self, source: TopicPartition, records: Sequence[ConsumerRecord]) -> None:
         """Entries are gathered before they are absorbed, since each visit to a project has a fixed cost."""
         for record in records:
@@ -82,6 +88,8 @@ class Ledger:
             self._entry_events += entry.size
             self.position = record.offset + 1
             self._behind_until = time.monotonic() + _BEHIND_SECONDS if self.live and entry.behind else 0.0
+        if self.behind:
+            self._context.refits.behind_at = time.monotonic()
         if self._entry_events >= _GATHERED_EVENTS:
             self.absorb()
         self._on_change()
@@ -89,6 +97,7 @@ class Ledger:
     def absorb(self) -> None:
         """Adds the gathered entries' events to their projects."""
         entries, self._entries, self._entry_events = self._entries, [], 0
+        behind = self.behind
         arrived = Events.join([entry.events() for entry in entries])
         events = self.stored.erasures.filter(arrived)
         self.has_forgotten_events |= len(events) < len(arrived)
@@ -99,7 +108,7 @@ class Ledger:
             if self.position > self.stored.refused:
                 self._refused += (each for refusal in refusals for each in self._rejections(refusal))
             if self.live:
-                holding.behind = self.behind
+                holding.added_at, holding.behind = time.monotonic(), behind
                 self._context.refits.ask(holding)
                 self._mark(holding)
         if self.live:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
@@ -22,6 +23,7 @@ from crowdstream_workers.service.owner import Owner
 from crowdstream_workers.service.watch import PROBE_SECONDS
 
 _PUBLISH_SECONDS = 10
+_LOAD_FIRST_SECONDS = 2
 
 log = logging.getLogger(__name__)
 
@@ -40,12 +42,24 @@ class Process:
         context = self._context
         try:
             await tasks.race(
-                self._keep_up("ingest", self._run_ingest),
+                self._ingest_once_loaded(),
                 self._keep_up("shard", self._owner.run),
                 *(context.watch.run(), context.refits.run(), self._watch_redis()),
             )
         finally:
             await tasks.together(self._owner.stop(), self._publisher.aclose())
+
+    async def _ingest_once_loaded(self) -> None:
+        """Shards that loaded beside a backlog would refit every project twice."""
+        deadline = time.monotonic() + _LOAD_FIRST_SECONDS
+        while not self._loaded and time.monotonic() < deadline:
+            await asyncio.sleep(0.05)
+        await self._keep_up("ingest", self._run_ingest)
+
+    @property
+    def _loaded(self) -> bool:
+        assigned, shards = self._owner.assigned, self._owner.shards
+        return assigned is not None and all(number in shards and shards[number].ledger for number in assigned)
 
     async def _run_ingest(self) -> None:
         self._ingest = Ingest(self._context)
@@ -78,7 +92,7 @@ class Process:
             "Kafka does not answer": not watch.kafka_up,
             "Redis does not answer": not self._redis_up,
             "joining Kafka's consumer groups": assigned is None or not self._ingest.joined,
-            "loading shards": len(mirrors) < len(assigned or ()),
+            "loading shards": not self._loaded,
             "the worker tables in Redis are not up to date": not all(mirror.whole for mirror in mirrors),
             "records are waiting in Kafka but none is being read": any(each.slow for each in watch.readers),
         }

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 from crowdstream_workers.metrics import Metrics
 from crowdstream_workers.service import tasks
 from crowdstream_workers.service.holding import Holding, Refitted
+from crowdstream_workers.service.watch import Watch
 
 QUIET_SECONDS = 0.25
 WAIT_SECONDS = 1.0
@@ -40,13 +41,15 @@ class _Lane:
 
 
 class Refits:
-    def __init__(self, metrics: Metrics) -> None:
-        self._metrics = metrics
+    def __init__(self, metrics: Metrics, watch: Watch) -> None:
+        self._metrics, self._watch = metrics, watch
         self._lanes = (_Lane("small"), _Lane("large"))
         """Large projects have a thread of their own, so that a small one never waits for them."""
         self._running: dict[Holding, float] = {}
         self._rests: WeakKeyDictionary[Holding, _Rest] = WeakKeyDictionary()
         self._asked_at = 0.0
+        self.behind_at = 0.0
+        """When a backlog of input was last seen."""
 
     @property
     def age(self) -> float:
@@ -57,9 +60,13 @@ class Refits:
         ]
         return time.monotonic() - min(since) if since else 0.0
 
+    @property
+    def queued(self) -> int:
+        return sum(len(lane.waiting) for lane in self._lanes)
+
     def ask(self, holding: Holding) -> None:
         """Says that events have been added."""
-        self._asked_at = holding.added_at = time.monotonic()
+        self._asked_at = holding.added_at
         small, lane = self._lanes[0], self._lane(holding)
         if holding not in lane.waiting:
             lane.waiting[holding] = small.waiting.pop(holding, self._asked_at)
@@ -104,7 +111,10 @@ class Refits:
             return None
         for holding, since in lane.waiting.items():
             quiet = now - holding.added_at >= (QUIET_BEHIND_SECONDS if holding.behind else QUIET_SECONDS)
-            due = quiet or now - since >= (WAIT_BEHIND_SECONDS if holding.behind else WAIT_SECONDS)
+            # The silence may be this process's own pause, and a large refit is too dear to start in vain.
+            quiet = quiet and not (holding.is_large and self._watch.lag("input") + self._watch.lag("journal"))
+            waited = not holding.behind and now - max(since, self.behind_at) >= WAIT_SECONDS
+            due = quiet or waited or now - since >= WAIT_BEHIND_SECONDS
             rest = self._rests.get(holding)
             rested = rest is None or now >= rest.until or (quiet and not rest.borrowed)
             if due and rested and holding not in self._running:

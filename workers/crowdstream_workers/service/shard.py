@@ -29,6 +29,8 @@ COMMIT_SECONDS = 0.03
 """The least time between commits. Each has a fixed cost, and the labels in between share one verdict."""
 COMMIT_BEHIND_SECONDS = 2.0
 """The same while a backlog of input is being worked off."""
+COMMIT_REPAIRS_SECONDS = 0.5
+"""The same for the repairs of small projects, which would otherwise have a commit each."""
 _SCRUB_SECONDS = 5.0
 
 log = logging.getLogger(__name__)
@@ -164,7 +166,7 @@ class Shard:
                 self._wake.clear()
                 await self._wake.wait()
             began = time.monotonic()
-            while ledger.behind and time.monotonic() < began + COMMIT_BEHIND_SECONDS:
+            while time.monotonic() < began + _gathering(ledger):
                 await asyncio.sleep(COMMIT_SECONDS)
             outbox = ledger.outbox()
             outbox.records["state"] += self._notes
@@ -206,3 +208,10 @@ class Shard:
 
     def _place(self, topic: str) -> TopicPartition:
         return topics.partition(self._settings, topic, 0 if topic == "rejected" else self.number)
+
+
+def _gathering(ledger: Ledger) -> float:
+    """How long to wait for more before a commit."""
+    if ledger.behind:
+        return COMMIT_BEHIND_SECONDS
+    return COMMIT_REPAIRS_SECONDS if ledger.has_few_repairs_only else 0.0
