@@ -20,4 +20,4 @@ def tune() -> None:
         # Left alone, malloc keeps freed arrays of up to 32 MB, which adds 5 bytes a label to a large project.
         malloc_option = ctypes.CDLL(None).mallopt
         malloc_option(_M_MMAP_THRESHOLD, 4 << 20)
-        malloc_option(_M_TRIM_THRESHOLD, 32 << 20)
+        malloc_option(_M_TRIM_THRESHOLD, 12 << 20)

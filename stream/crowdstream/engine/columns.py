@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_DECIMALS = 9
+_DECIMALS = {2: 1, 4: 6, 8: 9}
+"""By the size of the float."""
 
 
 def nullable(column: NDArray[Any]) -> list[Any]:
     """A column as JSON values: None in place of NaN."""
     if column.dtype.kind != "f":
         return list(column.tolist())
-    cells = column.astype(np.float64).round(_DECIMALS if column.itemsize > 4 else 6).astype(object)
+    cells = column.astype(np.float64).round(_DECIMALS[column.itemsize]).astype(object)
     cells[np.isnan(column)] = None
     return list(cells.tolist())
 

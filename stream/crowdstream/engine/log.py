@@ -15,6 +15,8 @@ from crowdstream.engine.arrays import ROW_BITS, Column, RowIndex, distinct, hash
 from crowdstream.events.types import DELETED
 
 NO_ID = 0
+LONGEST_SECONDS = 65_000
+"""Work times are held as half floats, to three figures: they only have to tell haste from care."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +53,7 @@ class Rows:
         return key[last] >> ROW_BITS, rows[last]
 
 
-_TYPES = {"label": np.int16, "moment": np.int64, "place": np.int64, "id": np.int64, "seconds": np.float32}
+_TYPES = {"label": np.int16, "moment": np.int64, "place": np.int64, "id": np.int64, "seconds": np.float16}
 _ABSENT = {"id": NO_ID, "seconds": np.nan}
 _NAMES = [column.name for column in fields(Rows)]
 

@@ -34,6 +34,7 @@ from crowdstream.methods.base import Options, Scores
 CROWDED_TASK_LABELS = 256
 """A task with more is rescored only when it has grown by a sixteenth, or by a refit: each time reads all
 its labels, and doing so for every new one would cost the square of their number."""
+_BLOCK_TASKS = 8_192
 
 
 class Project:
@@ -84,9 +85,10 @@ class Project:
             tasks = distinct(np.concatenate([tasks, *self._answered]))
         self._scored_rows, self._answered = len(log), []
         self.board.grow(len(self.store.tasks))
-        for scorer, part, _, labels, exists in self.gather(tasks):
-            self._post(part, scorer.model.score(labels), scorer.classes)
-            self._remove(part[~exists & (self.store.answer.values[part] == NO_CLASS)])
+        for first in range(0, len(tasks), _BLOCK_TASKS):
+            for scorer, part, _, labels, exists in self.gather(tasks[first : first + _BLOCK_TASKS]):
+                self._post(part, scorer.model.score(labels), scorer.classes)
+                self._remove(part[~exists & (self.store.answer.values[part] == NO_CLASS)])
         self.board.queue_fresh(tasks)
 
     def gather(self, tasks: Ints) -> Iterator[tuple[Scorer, Ints, Ints, Labels, Ints]]:

@@ -10,7 +10,7 @@ import numpy as np
 from crowdstream import limits
 from crowdstream.crowd import NO_CLASS, Bools, Ints
 from crowdstream.engine.arrays import Column, Names, hashes
-from crowdstream.engine.log import NO_ID, LabelLog, Rows
+from crowdstream.engine.log import LONGEST_SECONDS, NO_ID, LabelLog, Rows
 from crowdstream.engine.task_ids import TaskIds
 from crowdstream.events.coded import Coded
 from crowdstream.events.order import time_of
@@ -99,7 +99,7 @@ class Store:
             classes[batch.label.codes],
             *(batch.lo, batch.hi, batch.moment, batch.place),
             id=_ids(batch.id) if any(batch.id.values) else None,
-            seconds=None if np.isnan(batch.seconds).all() else batch.seconds,
+            seconds=None if np.isnan(batch.seconds).all() else np.minimum(batch.seconds, LONGEST_SECONDS),
         )
 
     def intern_tasks(self, names: Sequence[str]) -> Ints:
