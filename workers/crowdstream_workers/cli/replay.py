@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from crowdstream import files, methods
 from crowdstream.api import Engine
 from crowdstream.compare import compare
 from crowdstream.errors import CrowdstreamError
+from crowdstream.events.table import Table
 from crowdstream.files.writing import OUTPUT_FORMATS
 from crowdstream.recording import Recording
 from crowdstream.scoring import LiveVerdicts, Truth
@@ -89,10 +92,20 @@ def _feed(engine: Engine, args: argparse.Namespace, options: files.ReadOptions, 
     """A table at a time, so that a big file is never in memory twice."""
     size = Path(args.labels).stat().st_size if Path(args.labels).is_file() else None
     progress.stage("reading", size, "B")
-    for table in files.read(args.labels, "labels", options, progress.advance):
+    tables = files.read(args.labels, "labels", options, progress.advance)
+    for table in _read_ahead(tables) if size else tables:
         engine.feed_table(table)
     if args.gold:
         engine.feed_gold(args.gold, **asdict(options))
+
+
+def _read_ahead(tables: Iterator[Table]) -> Iterator[Table]:
+    """Parses the next table on another core while the engine takes this one."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, tables, None)
+        while (table := coming.result()) is not None:
+            coming = reader.submit(next, tables, None)
+            yield table
 
 
 def _play(
