@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from benchmarks.accuracy import audits
 from benchmarks.accuracy.jobs import Job, mean_row, show
+from benchmarks.accuracy.oracle import oracle_errors
 from benchmarks.accuracy.sets import baseline
-from crowdstream.views.queues import AuditQueueQuery, audit_queue
 
 ATTACKS = ["none", "flipper", "sleeper", "mirror", "random", "lazy", "push", "bloc"]
 SHAPES: dict[str, dict[str, Any]] = {
@@ -31,6 +32,8 @@ SHAPES: dict[str, dict[str, Any]] = {
 TURNCOAT_SHARE = 0.3
 TURNCOAT_ATTACKS = ["mirror", "random", "push"]
 AUDITS = 10
+ROUNDS = [10, 20, 70]
+CORRECTIONS = 50
 HEADER = ["WPMP", "Dawid-Skene", "auto"]
 
 
@@ -49,11 +52,15 @@ def report_shapes(crowds: list[Job]) -> None:
     if crowds:
         rows = [_shape_row(name, map(cut, crowds)) for name, cut in CUTS.items()]
         show(f"Errors (%) on parts of the {len(crowds)} crowds, averaged", header, rows)
-    rows = [
-        _shape_row(name, (Job.simulated(attack, attack=attack, **shape) for attack in ATTACKS))
-        for name, shape in SHAPES.items()
-    ]
+    rows = [_simulated_row(name, shape) for name, shape in SHAPES.items()]
+    header += ["oracle", "oracle / the better"]
     show(f"Errors (%) on crowds from `simulate`, averaged over {len(ATTACKS)} attacks", header, rows)
+
+
+def _simulated_row(name: str, shape: dict[str, Any]) -> list[Any]:
+    row = _shape_row(name, (Job.simulated(attack, attack=attack, **shape) for attack in ATTACKS))
+    _, floor = mean_row(name, [[attack, oracle_errors(attack, **shape)] for attack in ATTACKS])
+    return [*row, floor, floor and f"{floor / min(row[1:3]):.2f}"]
 
 
 def _shape_row(name: str, jobs: Iterable[Job]) -> list[Any]:
@@ -92,28 +99,30 @@ CUTS: dict[str, Callable[[Job], Job]] = {
 def report_turncoats(jobs: list[Job]) -> None:
     rows = []
     for job in jobs:
-        rows_hit = _turncoat_rows(job)
-        attacked = (_attacked(job, rows_hit, attack) for attack in TURNCOAT_ATTACKS)
-        errors = [[*_errors(each), _errors_after_audits(each)] for each in attacked]
-        rows.append([*mean_row(job.name, errors), job.run().errors])
+        hit = turncoat_rows(job)
+        crowds = [attacked(job, hit, attack) for attack in TURNCOAT_ATTACKS]
+        errors = [[*_errors(each), audits.suggested(each, [AUDITS])[1]] for each in crowds]
+        rows.append([*mean_row(job.name, errors), *(each[3] for each in errors), job.run().errors])
     title = (
         f"Errors (%) when good workers with {TURNCOAT_SHARE:.0%} of the labels turn on the regular tasks,"
         f" averaged over {', '.join(TURNCOAT_ATTACKS)}"
     )
-    header = ["set", *HEADER, f"auto, {AUDITS} audits", "auto, no attack"]
+    header = ["set", *HEADER, f"auto, {AUDITS} audits", *TURNCOAT_ATTACKS, "no attack"]
     show(title, header, [*rows, mean_row("**mean**", rows)])
 
 
-def _errors_after_audits(job: Job) -> float:
-    """On the other tasks, once an expert has answered the first suggested ones whose truth is known."""
-    engine, truth = job.engine(), dict(job.truth.select("task", "label").iter_rows())
-    queue = audit_queue(engine.project(), AuditQueueQuery(limit=job.labels["task"].n_unique()))
-    asked = [item["task"] for item in queue["items"] if item["task"] in truth][:AUDITS]
-    engine.feed_gold([{"task": task, "label": truth[task], "kind": "audit"} for task in asked])
-    return job.mark(engine.verdicts(frame="polars").filter(~pl.col("task").is_in(asked))).errors
+def report_audits(jobs: list[Job]) -> None:
+    rows = []
+    for job in jobs:
+        crowds = job, attacked(job, turncoat_rows(job), "mirror")
+        runs = [(audits.suggested(each, ROUNDS), audits.corrected(each, CORRECTIONS)) for each in crowds]
+        rows.append([job.name, *(after - before for run in runs for before, after in run)])
+    kinds = [f"{sum(ROUNDS)} suggested", f"{CORRECTIONS} corrections"]
+    header = ["set", *kinds, *(f"mirrorers: {kind}" for kind in kinds)]
+    show("What audits add to the errors (%) on other tasks", header, rows)
 
 
-def _turncoat_rows(job: Job) -> np.ndarray:
+def turncoat_rows(job: Job) -> np.ndarray:
     """The regular labels of random workers who agree with their peers at least as much as the median one."""
     workers = job.engine("mv").workers(frame="polars")
     good = workers.filter(pl.col("agreement") >= pl.col("agreement").median()).sort("worker")
@@ -125,7 +134,7 @@ def _turncoat_rows(job: Job) -> np.ndarray:
     return (hit & ~job.labels["task"].is_in(job.gold["task"].to_list())).to_numpy()
 
 
-def _attacked(job: Job, hit: np.ndarray, attack: str) -> Job:
+def attacked(job: Job, hit: np.ndarray, attack: str) -> Job:
     labels = job.labels
     if "label" in labels.columns:
         classes, choice = np.unique(labels["label"].to_numpy().astype(str), return_inverse=True)

@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from crowdstream import Engine
+from crowdstream.methods.auto.ruts import in_a_rut
 from crowdstream.simulation import simulate
 from crowdstream.views.queues import AuditQueueQuery, audit_queue
 from tests.auto.crowds import Job, mean_weight
@@ -106,3 +107,19 @@ def test_attacks_cost_far_less_than_under_wpmp(attack):
         found = made.truth.cast(pl.String).join(engine.verdicts(frame="polars"), on="task")
         errors[method] = found["label"].ne_missing(found["label_right"]).mean()
     assert errors["auto"] < 0.6 * errors["wpmp"]
+
+
+def test_workers_who_always_give_one_class_have_no_say_even_on_a_short_record():
+    job = Job([0.7] * 150, tasks=400, overlap=6, mix=[0.25] * 4)
+    job.choice[job.worker < 50] = 1
+    crowd = job.engine("mv").project().crowd()
+    fit, errors = job.fit(crowd)
+    assert abs(mean_weight(fit, crowd, range(50))) < 0.1 * mean_weight(fit, crowd, range(50, 150))
+    assert errors < 0.25
+    trusted = replace(crowd, trusted=np.ones_like(crowd.trusted))
+    assert job.fit(trusted)[1] > errors
+
+
+def test_a_good_worker_who_sees_only_the_common_class_keeps_their_say():
+    job = Job([1.0] + [0.8] * 9, overlap=3, mix=(1.0, 0.0))
+    assert not in_a_rut(job.engine("mv").project().crowd()).any()

@@ -7,6 +7,7 @@ import pytest
 from benchmarks.accuracy import sets, stopping
 from benchmarks.accuracy.__main__ import main
 from benchmarks.accuracy.jobs import Job, Marks, read_jobs
+from benchmarks.accuracy.oracle import oracle_errors
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +37,12 @@ def test_stopping_early_saves_labels(job):
     accuracy, used = stopping.stop_early(job, stopping.NO_CAP, seed=0)
     assert accuracy > 0.93
     assert used < 0.6
+
+
+@pytest.mark.parametrize("shape", [{}, {"intervals": False}])
+def test_the_oracle_sees_the_simulated_crowd_and_is_a_little_better_than_auto(shape):
+    errors = Job.simulated("random", attack="random", **shape).run().errors
+    assert 0.7 * errors < oracle_errors("random", **shape) < errors + 0.002
 
 
 def test_it_reads_a_data_folder(job, tmp_path, capsys):

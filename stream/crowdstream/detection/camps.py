@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from crowdstream.audits import worth
 from crowdstream.crowd import NO_CLASS, Bools, Crowd, Floats, Ints
 from crowdstream.detection import style
 from crowdstream.detection.consensus import NO_SKILL, Skill
@@ -30,6 +31,9 @@ DECISIVE = 4
 CONTRADICTED_MAJORITY_WORTH = 1.5
 TWO_FACED_WORTH = 6
 MOST_GOLD_WORTH = 12
+
+MIX_PRIOR = 5
+"""Answers of each class added to the gold, so that a few questions show no class mix."""
 
 
 @dataclass(frozen=True)
@@ -131,9 +135,8 @@ def _side(lean: Floats, least: float) -> Ints:
 
 def _judge(field: Field, team: Bools, lean: Floats, gold: Skill) -> Dispute:
     sample = field.sample
-    crowd, side = sample[0].crowd, _side(lean, FIRM if _firm(lean) else 1)
-    audited = Votes.of_tasks(crowd, np.flatnonzero(crowd.audit & (crowd.answer != NO_CLASS)))
-    leaning = _leanings(audited, side, ~audited.gold)
+    side = _side(lean, FIRM if _firm(lean) else 1)
+    leaning = _audit_leanings(sample[0], side)
     on_gold = sum(float(_leanings(votes, side, votes.gold).sum()) for votes in sample)
     margin = float(leaning.sum())
     for sign in (1, -1):
@@ -148,7 +151,8 @@ def _judge(field: Field, team: Bools, lean: Floats, gold: Skill) -> Dispute:
         margin += math.copysign(DECISIVE if lead * margin >= 0 else CONTRADICTED_MAJORITY_WORTH, lead)
     else:
         shifted = style.shifted(sample)
-        margin += lead + TWO_FACED_WORTH * round(shifted[side < 0].mean() - shifted[side > 0].mean())
+        margin += _likelier(sample, side, lead)
+        margin += TWO_FACED_WORTH * round(shifted[side < 0].mean() - shifted[side > 0].mean())
     sign = 1 if margin >= 0 else -1
     audits = int((sign * leaning > 0).sum()), int((sign * leaning < 0).sum())
     return Dispute(team, sign * lean, sign * side, abs(margin), audits)
@@ -168,6 +172,22 @@ def _lead(field: Field, lean: Floats) -> tuple[float, bool]:
     information = np.square((odds - 1) / (share * odds + 1 - share)).sum()
     error = np.sqrt(max(1 / max(information, TINY) - share * (1 - share) / len(z), 0))
     return 2 * share - 1, bool(min(share, 1 - share) + 2 * error < CLEAR_MINORITY)
+
+
+def _likelier(sample: list[Votes], side: Ints, lead: float) -> float:
+    """Hints that pick the first camp or the second, and together never decide.
+
+    The honest camp tends to have more workers (`lead`) and more labels, and a class mix more like the gold's.
+    """
+    k, crowd = sample[0].n_classes, sample[0].crowd
+    ours, theirs = (
+        sum(totals(v.choice, (side[v.worker] == sign) & v.decided & ~v.gold, k) for v in sample) + np.ones(k)
+        for sign in (1, -1)
+    )
+    more_labels = (ours.sum() - theirs.sum()) / (ours.sum() + theirs.sum())
+    gold = np.bincount(crowd.answer[(crowd.answer != NO_CLASS) & ~crowd.audit], minlength=k) + MIX_PRIOR
+    likeness = (ours / ours.sum() - theirs / theirs.sum()) @ np.log(gold)
+    return float((lead + more_labels) / 2 + likeness.clip(-1, 1))
 
 
 def _better_on_gold(gold: Skill, camp: Bools, rival: Bools) -> bool:
@@ -203,6 +223,36 @@ def _in_step(sample: list[Votes], camp: Bools) -> bool:
         differing += totals(votes.gold, counted * (1 - ratio(others(votes.cell, member), mates)), 2)
     regular, gold = ratio(differing, shared)
     return bool(differing[1] >= 10 and regular < gold / 4)
+
+
+def _audit_leanings(votes: Votes, side: Ints) -> Floats:
+    """The audits' `_leanings`, each as far as it stands out from the ordinary tasks in `votes`."""
+    crowd = votes.crowd
+    tasks = np.flatnonzero(crowd.audit & (crowd.answer != NO_CLASS))
+    audited = Votes.of_tasks(crowd, tasks[crowd.labels.starts[tasks + 1] > crowd.labels.starts[tasks]])
+    if not len(audited):
+        return np.zeros(0)
+    view, heard = votes.favourite(1.0 * (side[votes.worker] > 0) * votes.decided)
+    regular = (heard > 0) & (crowd.answer[votes.tasks] == NO_CLASS)
+    ordinary = _leads(votes, side, votes.choice == view[votes.task])[regular]
+    place = np.asarray(audited.tasks) / crowd.labels.n_tasks
+    lead = _leads(audited, side, audited.right)
+    if votes.n_classes > 2:  # One camp being wrong then says nothing for the other.
+        lead *= np.sign(lead) * totals(audited.task, side[audited.worker] * audited.right) > 0
+    counted = worth(lead, ordinary, _gold_errors(votes), place)
+    return _leanings(audited, side, ~audited.gold) * counted
+
+
+def _leads(votes: Votes, side: Ints, agrees: Bools) -> Floats:
+    """For each task, the first camp's labels for an answer and the second's against it, less the rest."""
+    return totals(votes.task, side[votes.worker] * votes.decided * (2 * agrees - 1), votes.labels.n_tasks)
+
+
+def _gold_errors(votes: Votes) -> float:
+    """The share of gold questions that a plain vote gets wrong."""
+    choice, support = votes.favourite(1.0 * (votes.gold & votes.decided))
+    asked = support > 0
+    return float((choice != votes.crowd.answer[votes.tasks])[asked].sum() / max(asked.sum(), 1))
 
 
 def _leanings(votes: Votes, side: Ints, counted: Bools) -> Floats:

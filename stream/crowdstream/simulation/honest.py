@@ -14,6 +14,7 @@ from crowdstream.crowd import Floats, Ints
 
 TASKS_IN_FLIGHT = 100
 TYPICAL_SECONDS = 20.0
+EASE_SPREAD, TRAP_SPREAD = 0.45, 0.3
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,9 @@ class Answers:
 def draw_tasks(rng: np.random.Generator, regular: int, gold: int, classes: int, gold_ease: float) -> Tasks:
     size = regular + gold
     truth = rng.integers(classes, size=size, dtype=np.int16)
-    ease = _lognormal(rng, 0.45, size)
+    ease = _lognormal(rng, EASE_SPREAD, size)
     ease[regular:] *= gold_ease
-    trap = 0.3 * rng.standard_normal(size, np.float32)
+    trap = TRAP_SPREAD * rng.standard_normal(size, np.float32)
     return Tasks(regular, classes, truth, ease, trap, other_class(rng, truth, classes))
 
 

@@ -2,7 +2,7 @@
 
 1. `voices` applies detection's findings to the labels.
 2. `rounds` fits each of the `experts` by a fixed number of rounds, starting from a vote.
-3. `orientation` starts again if gold or audits show that solution to be the wrong way round.
+3. `orientation` starts again if gold or audits show that solution to be the wrong way round (`support`).
 4. `blending` sets the experts an `exam` on the known answers, and adds their tables into one `model`.
 """
 

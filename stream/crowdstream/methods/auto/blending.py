@@ -15,7 +15,6 @@ from crowdstream.methods.auto.link import Link, independence, softmax
 from crowdstream.methods.auto.model import Blend
 from crowdstream.methods.auto.orientation import Solution
 
-SAMPLE_CELLS = 50_000
 LEAN_PRIOR_TASKS = 5
 
 BASE_RATE_TASKS = 100
@@ -69,10 +68,7 @@ def _calibration(solution: Solution, levels: _Levels, regular: Floats) -> Calibr
 
 def _regular_evidence(solution: Solution) -> Floats:
     """(expert, class, task) log-odds for a sample of the tasks without an answer."""
-    lesson, layout = solution.course.first, solution.course.layout
-    if len(lesson.answer) * layout.k > SAMPLE_CELLS:
-        reader, tasks = solution.course.reader, np.arange(SAMPLE_CELLS // layout.k)
-        lesson = reader.lesson(tasks, *reader.crowd.labels.of_tasks(tasks))
+    lesson, layout = solution.course.sample, solution.course.layout
     evidence = np.array([layout.evidence(belief.table, lesson.batch) for belief in solution.beliefs])
     wanted = (lesson.answer == NO_CLASS) & (lesson.batch.size > 0)
     sample: Floats = (evidence * independence(lesson.batch))[:, :, wanted]

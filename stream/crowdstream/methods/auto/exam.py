@@ -32,6 +32,7 @@ class Exam:
 
     layout: Layout
     lesson: Lesson
+    task: Ints
     audit: Bools
     weight: Floats
     """The part of its task that each question stands for. It is 0 if none of its labels counts."""
@@ -51,7 +52,8 @@ class Exam:
         labels = Labels(layout.k, starts_of(sizes.repeat(panels)), *columns)
         tasks = tasks[: len(panels)].repeat(panels)
         lesson = course.reader.lesson(tasks, rows, labels)
-        return cls(layout, lesson, crowd.audit[tasks], (lesson.batch.size > 0) / panels.repeat(panels))
+        weight = (lesson.batch.size > 0) / panels.repeat(panels)
+        return cls(layout, lesson, tasks, crowd.audit[tasks], weight)
 
     @property
     def answer(self) -> Ints:

@@ -12,6 +12,9 @@ from crowdstream.crowd import Bools, Floats, Ints
 FAIR_DOUBT = 0.8
 """An exam that leaves at least this share of the doubt that regular work does is taken at face value."""
 
+FAIR_UPHELD = 0.8
+"""Audits count in full if they uphold this share of the verdicts expected, and not at all below half."""
+
 
 def class_shift(exam: Floats, weight: Floats, regular: Floats, answer: Ints) -> Floats:
     """The log ratio of each class's share among the exam's answers and in regular work.
@@ -41,8 +44,8 @@ def fairness(exam: Floats, weight: Floats, regular: Floats) -> float:
 
 
 def impartiality(exam: Floats, answer: Ints, audit: Bools) -> Floats:
-    """Each question's weight. Audits that mostly overturn verdicts were picked because those were wrong."""
+    """Each question's weight. Audits that overturn far more verdicts than they should were picked for it."""
     if not audit.any():
         return np.ones(len(audit))
-    upheld = (exam.argmax(axis=0) == answer)[audit].mean()
-    return np.where(audit, min(len(exam) * upheld, 1.0), 1.0)
+    upheld, expected = (exam.argmax(axis=0) == answer)[audit].sum(), exam.max(axis=0)[audit].sum()
+    return np.where(audit, np.clip((upheld / expected - 0.5) / (FAIR_UPHELD - 0.5), 0, 1), 1.0)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ from crowdstream.methods.auto.voices import Reader
 EARLY_ROUNDS = 6
 SMALL_EARLY_ROUNDS = 2
 SMALL_LABELS = 400
+
+SAMPLE_CELLS = 50_000
 
 KEPT_BLOCKS = 2
 SAMPLE_LABELS_A_VOICE = 10
@@ -47,6 +50,14 @@ class Course:
         self._kept = list(islice(self._lessons(0), KEPT_BLOCKS))
         nothing = slice(0, 0)
         self.first = self._kept[0] if self._kept else reader.lesson(nothing, nothing, reader.crowd.labels)
+
+    @cached_property
+    def sample(self) -> Lesson:
+        """The first tasks: few enough to hold evidence for every class of each."""
+        if len(self.first.answer) * self.layout.k <= SAMPLE_CELLS:
+            return self.first
+        tasks = np.arange(SAMPLE_CELLS // self.layout.k)
+        return self.reader.lesson(tasks, *self.reader.crowd.labels.of_tasks(tasks))
 
     def learn(self, start: Guide | None = None) -> list[Belief]:
         """A few rounds on a sample, from `start` or else a plain vote, then one round on every label."""

@@ -3,6 +3,7 @@
 - A flagged worker has no vote in the first guess at the truth. After that they count as they have earned.
 - A two-faced worker's gold is left out, so their regular work is judged on its own.
 - A worker who turned is two voices. The later one is muted until it has a record: they may turn again.
+- A worker in a rut neither counts nor teaches.
 - The members of a group share one label's say on each task.
 """
 
@@ -16,6 +17,7 @@ import numpy as np
 from crowdstream.crowd import BLOCK_LABELS, NO_CLASS, Bools, Crowd, Floats, Ints, Labels
 from crowdstream.findings import NEVER, NO_GROUP, Findings, WorkerStatus
 from crowdstream.methods.auto.batch import Batch, Lesson, firmness
+from crowdstream.methods.auto.ruts import in_a_rut
 
 GOLD_WEIGHT = 3.0
 """A label on a gold question teaches as much as this many others. One on an audit counts once."""
@@ -86,6 +88,8 @@ class Reader:
         self.former[self._turned] = np.arange(crowd.n_workers + 1, count)
         self._unflagged = np.ones(count, bool)
         self._unflagged[: crowd.n_workers] = (findings.status >= WorkerStatus.UNPROVEN) & ~self._two_faced
+        self._rut = in_a_rut(crowd)
+        self._unflagged[: crowd.n_workers] &= ~self._rut
         group = np.full(count, NO_GROUP)
         group[: crowd.n_workers] = np.where(crowd.trusted, NO_GROUP, findings.group)
         self.voices = Voices(count, self._trust(count), group if group.max() != NO_GROUP else None)
@@ -117,6 +121,8 @@ class Reader:
         gold, telling = (answer != NO_CLASS) & ~audit, (batch.counts > 1) | audit
         weight = batch.by_label(np.where(gold, self._gold_weight, telling))
         frequency = np.where(gold, self._gold_frequency, telling)
+        if self._rut.any():
+            weight = weight * ~self._rut[labels.worker]
         if self._two_faced.any():
             sincere = 1.0 - (gold.repeat(batch.counts) & self._two_faced[labels.worker])
             batch, weight = replace(batch, share=batch.shared(sincere)), weight * sincere
@@ -139,11 +145,17 @@ class Reader:
         return self.crowd.order[rows] < self._turned_at[labels.worker]
 
     def _trust(self, count: int) -> Floats | None:
-        if not len(self._turned):
+        if not len(self._turned) and not self._rut.any():
             return None
+        trust = np.ones(count)
+        if len(self._turned):
+            record = self._labels_since_turn(count)[self._turned]
+            trust[self._turned] = record / (record + PROBATION_LABELS)
+        trust[np.flatnonzero(self._rut)] = 0
+        return trust
+
+    def _labels_since_turn(self, count: int) -> Floats:
         since = np.zeros(count)
         for _, rows, labels in self.crowd.labels.blocks():
             since += np.bincount(labels.worker[~self._before_turn(rows, labels)], minlength=count)
-        trust, record = np.ones(count), since[self._turned]
-        trust[self._turned] = record / (record + PROBATION_LABELS)
-        return trust
+        return since
