@@ -16,7 +16,7 @@ from crowdstream.engine.columns import as_records
 from crowdstream.engine.project import Project
 from crowdstream.errors import CrowdstreamError
 from crowdstream.events.table import Stream, Table
-from crowdstream.events.types import DEFAULT_PROJECT, Events
+from crowdstream.events.types import DEFAULT_PROJECT, Answer, Events
 from crowdstream.frames import Frame, shaped, stack
 from crowdstream.intake import Intake, is_file
 from crowdstream.methods.base import Options
@@ -26,7 +26,9 @@ Record = dict[str, Any]
 
 _REFIT_GROWTH = 0.1
 _REFIT_EVENTS = 20
-"""`updates` refits a project once it has grown by that share and by this many events, or has new gold."""
+_ANSWER_WEIGHT = 200
+"""`updates` refits a project once it has grown by that share and by that many events, or has an operator's
+event. An answer counts as this many labels: it matters more, but a refit for each would be quadratic."""
 
 
 class Engine:
@@ -222,10 +224,10 @@ class Engine:
             project = self._changed[name] = self._projects[name]
             for refusal in project.add(part):
                 self._intake.rejected += origin.trace(refusal)
-            self._unfitted[name] += len(part)
-            if part.gold or self._unfitted[name] >= max(
-                _REFIT_EVENTS, _REFIT_GROWTH * len(project.store.log)
-            ):
+            self._unfitted[name] += len(part.labels or ()) + _ANSWER_WEIGHT * len(part.gold)
+            size = len(project.store.log) + len(project.store.answers)
+            operated = not all(isinstance(event, Answer) for event in part.gold)
+            if operated or self._unfitted[name] >= max(_REFIT_EVENTS, _REFIT_GROWTH * size):
                 self._due.add(name)
         self._intake.forget_places()
 
