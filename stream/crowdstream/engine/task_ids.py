@@ -75,7 +75,8 @@ class TaskIds(Sequence[str]):
             self._text.extend(fresh, len(fresh))
             self._hash.extend(hashes(fresh), len(fresh))
             codes[missing] = np.fromiter(map(self._recent.__getitem__, wanted), np.int32, len(wanted))
-            if len(self._recent) > _RECENT_TASKS:
+            # A dictionary is several times quicker, so a project keeps to one for as long as that is cheap.
+            if len(self._recent) > _RECENT_TASKS * (1 if self._older else 6):
                 self._older.extend(hash_key(self.hashes[len(self._older) :]))
                 self._recent = {}
         return codes
