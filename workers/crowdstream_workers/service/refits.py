@@ -21,6 +21,8 @@ QUIET_BEHIND_SECONDS = 3.0
 """Longer than the gathering of a backlog, which would otherwise pass for silence."""
 REST = 2.0
 """Seconds of rest for each second of refitting: a third of one core."""
+REST_BEHIND = 12.0
+"""The same during a backlog. It keeps the cost of all refits in proportion to the last."""
 _POLL_SECONDS = 0.05
 
 
@@ -29,6 +31,7 @@ class _Rest:
     until: float = 0.0
     borrowed: bool = False
     """Whether the last refit began during its rest, because the feed had gone quiet."""
+    refit_seconds: float = 0.0
 
 
 class _Lane:
@@ -109,17 +112,20 @@ class Refits:
         all_quiet = now - self._asked_at >= QUIET_SECONDS
         if now < lane.rest_until and not all_quiet:
             return None
-        for holding, since in lane.waiting.items():
-            quiet = now - holding.added_at >= (QUIET_BEHIND_SECONDS if holding.behind else QUIET_SECONDS)
-            # The silence may be this process's own pause, and a large refit is too dear to start in vain.
-            quiet = quiet and not (holding.is_large and self._watch.lag("input") + self._watch.lag("journal"))
-            waited = not holding.behind and now - max(since, self.behind_at) >= WAIT_SECONDS
-            due = quiet or waited or now - since >= WAIT_BEHIND_SECONDS
-            rest = self._rests.get(holding)
-            rested = rest is None or now >= rest.until or (quiet and not rest.borrowed)
-            if due and rested and holding not in self._running:
-                return holding
-        return None
+        due = (holding for holding, since in lane.waiting.items() if self._is_due(holding, since, now))
+        return next(due, None)
+
+    def _is_due(self, holding: Holding, since: float, now: float) -> bool:
+        if holding in self._running:
+            return False
+        rest = self._rests.get(holding, _Rest())
+        quiet = now - holding.added_at >= (QUIET_BEHIND_SECONDS if holding.behind else QUIET_SECONDS)
+        # The silence may be this process's own pause, and a large refit is too dear to start in vain.
+        if quiet and not (holding.is_large and self._watch.lag("input") + self._watch.lag("journal")):
+            return now >= rest.until or not rest.borrowed
+        waited = not holding.behind and now - max(since, self.behind_at) >= WAIT_SECONDS
+        overdue = now - since >= max(WAIT_BEHIND_SECONDS, REST_BEHIND * rest.refit_seconds)
+        return now >= rest.until and (waited or overdue)
 
     async def _refit(self, lane: _Lane, holding: Holding) -> None:
         self._running[holding] = lane.waiting.pop(holding)
@@ -129,4 +135,4 @@ class Refits:
         finally:
             del self._running[holding]
         lane.rest_until = time.monotonic() + REST * seconds
-        self._rests[holding] = _Rest(lane.rest_until + owed, borrowed=owed > 0)
+        self._rests[holding] = _Rest(lane.rest_until + owed, owed > 0, seconds)
