@@ -14,7 +14,7 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPa
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.consumer.fetcher import PartitionRecords
 from aiokafka.coordinator.assignors.range import RangePartitionAssignor
-from aiokafka.errors import KafkaError
+from aiokafka.errors import KafkaError, ProducerClosed
 from aiokafka.helpers import create_ssl_context
 
 from crowdstream.errors import CrowdstreamError
@@ -98,6 +98,7 @@ async def _close(client: Any) -> None:
         sender = client._sender.sender_task
         while sender is not None and sender.cancel():
             await asyncio.sleep(0.01)
+        client._message_accumulator.fail_all(ProducerClosed())
     await asyncio.gather(stopping, return_exceptions=True)
     if isinstance(client, AIOKafkaProducer):
         await client.client.close()
