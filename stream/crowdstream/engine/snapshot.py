@@ -89,7 +89,8 @@ def arrange(snapshot: Snapshot) -> Arranged:
     by_hash = snapshot.task_hash.argsort().astype(np.int32)
     by_name = np.array(sorted(range(len(names)), key=names.__getitem__), np.int32)
 
-    rows, counts, deletions = _standing(log, _inverse(by_hash), _inverse(by_name))
+    task_rank = _inverse(by_hash)
+    rows, counts, deletions = _standing(log, task_rank, _inverse(by_name))
     needed = None
     if len(rows) + len(deletions) < len(log) // 2:
         needed = np.sort(np.concatenate((rows, deletions)))
@@ -100,9 +101,9 @@ def arrange(snapshot: Snapshot) -> Arranged:
     milestones[order[chosen] // step] = rows[chosen]
 
     exists = counts > 0
-    exists[_inverse(by_hash)[list(answers)]] = True
+    exists[task_rank[list(answers)]] = True
     tasks, starts = by_hash[exists], starts_of(counts[exists])
-    del counts, by_hash
+    del counts, by_hash, task_rank
     workers = by_name[_used(log.worker, rows, len(names), list(rulings))[by_name]]
     named = {
         snapshot.class_names[c] for c in _used(log.label, rows, len(snapshot.class_names), []).nonzero()[0]

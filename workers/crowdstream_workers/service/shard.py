@@ -114,22 +114,23 @@ class Shard:
         return await tasks.finish_anyway(transact(), seconds=3) if chosen else {}
 
     async def _load(self, ends: dict[TopicPartition, int]) -> Ledger:
-        journal, verdicts, workers = ((self._settings, place, end) for place, end in ends.items())
-        stored = await state.load(self._settings, self.number)
+        settings = self._settings
+        journal, verdicts, workers = map(self._place, ("journal", "verdicts", "workers"))
+        stored = await state.load(settings, self.number)
         # Each version was written at an offset at least as great, so the end offset is past them all.
-        ledger = Ledger(self._context, stored, ends[self._place("verdicts")], self._wake.set)
-        ledger.recall_workers(await clients.read_latest(*workers))
-        async for records in clients.read(*journal):
+        ledger = Ledger(self._context, stored, ends[verdicts], self._wake.set)
+        ledger.recall_workers(await clients.read_latest(settings, workers, ends[workers]))
+        async for records in clients.read(settings, journal, ends[journal]):
             await self._take(ledger, records)
         ledger.absorb()
-        ledger.position, ledger.live = ends[self._place("journal")], True
+        ledger.position, ledger.live = ends[journal], True
 
         async def refit(holdings: Iterable[Holding]) -> None:
             for holding in holdings:
                 await self._context.refits.now(holding)
 
         async def read_back() -> None:
-            async for records in clients.read(*verdicts):
+            async for records in clients.read(settings, verdicts, ends[verdicts]):
                 ledger.recall_verdicts(records)
 
         known = set(ledger.holdings.values())
